@@ -1,0 +1,48 @@
+project('phaseshim', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DPHASESHIM_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wvla',
+  language: 'c',
+)
+root_include = include_directories('.')
+
+cuda_root = get_option('cuda_root')
+if cuda_root == ''
+  cuda_root = fs.parent(fs.parent(find_program('nvcc').full_path()))
+endif
+# Headers only: nothing here links against NVIDIA's libraries.
+cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
+if not cc.has_header_symbol('cudaTypedefs.h', 'PFN_cuCtxSynchronize_v13000',
+                            dependencies: cuda_headers)
+  error('@0@ has no CUDA 13 headers. Run scripts/setup, or set -Dcuda_root.'.format(cuda_root))
+endif
+
+# nvcc 13 writes PTX that 12.x drivers refuse, so device code goes through clang. Naming no
+# toolkit keeps clang from raising the PTX version to that of one it finds.
+ptx_command = [
+  find_program('clang'), '-x', 'cuda', '--cuda-device-only', '-nocudainc', '-nocudalib',
+  '--cuda-path=/nonexistent', '--cuda-gpu-arch=sm_75', '-Xclang', '-target-feature', '-Xclang',
+  '+ptx63', '-O2', '-Wall', '-Werror', '-I', meson.project_source_root(),
+  '-MD', '-MF', '@DEPFILE@', '-S', '@INPUT@', '-o', '@OUTPUT@',
+]
+
+threads = dependency('threads')
+libdl = cc.find_library('dl', required: false)
+libm = cc.find_library('m', required: false)
+zstd = dependency('libzstd')
+xxhash = dependency('libxxhash')
+cjson = dependency('libcjson')
+criterion = dependency('criterion', required: get_option('tests'))
+
+subdir('kernels')
+subdir('report')
+subdir('shim')
+subdir('examples')
+subdir('tests')
