@@ -13,7 +13,7 @@ add_project_arguments(
 )
 root_include = include_directories('.')
 
-cuda_root = get_option('cuda_root')
+cuda_root = get_option('toolkit')
 if cuda_root == ''
   cuda_root = fs.parent(fs.parent(find_program('nvcc').full_path()))
 endif
@@ -21,7 +21,7 @@ endif
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
 if not cc.has_header_symbol('cudaTypedefs.h', 'PFN_cuCtxSynchronize_v13000',
                             dependencies: cuda_headers)
-  error('@0@ has no CUDA 13 headers. Run scripts/setup, or set -Dcuda_root.'.format(cuda_root))
+  error('@0@ has no CUDA 13 headers. Run scripts/setup, or set -Dtoolkit.'.format(cuda_root))
 endif
 
 # nvcc 13 writes PTX that 12.x drivers refuse, so device code goes through clang. Naming no
