@@ -1,0 +1,44 @@
+# shellcheck shell=bash disable=SC2034
+# Where things are, and how the scripts speak. Sourcing this changes nothing on disk.
+
+repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=$(realpath -ms "${PHASESHIM_BUILD:-$repo/build}")
+cache=$(realpath -ms "${PHASESHIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/phaseshim}")
+tools=$cache/tools
+torch=$cache/torch
+# Absolute, so that they still hold after a change of directory.
+export PHASESHIM_BUILD=$build PHASESHIM_CACHE=$cache
+
+say() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 2
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# Prints the comment that opens the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+bad_option() {
+    die "unknown option '$1'; see $0 --help"
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
+}
+
+has_gpu() {
+    [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]
+}

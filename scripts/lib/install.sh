@@ -1,0 +1,139 @@
+# shellcheck shell=bash disable=SC2154
+# Each need_* function installs one thing if it is missing, and is quick if it is not.
+# Source common.sh first.
+
+build_packages=(build-essential meson ninja-build pkg-config clang libelf-dev libcjson-dev
+    libzstd-dev liblz4-dev libxxhash-dev libiberty-dev)
+torch_version=2.10.0
+torch_build=cuda129_mkl_py313
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif have sudo; then
+        sudo "$@"
+    else
+        die "there is no sudo here; run this as root, then try again: $*"
+    fi
+}
+
+need_packages() {
+    local package missing=()
+    if ! have apt-get; then
+        say "not Debian or Ubuntu, so assuming that the equivalents of these are installed: $*"
+        return
+    fi
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "installing ${missing[*]}"
+    # One unreachable source fails the update, but need not fail the install.
+    quietly as_root apt-get update || true
+    quietly as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y \
+        -o DPkg::Lock::Timeout=300 --no-install-recommends "${missing[@]}" ||
+        die "could not install ${missing[*]}"
+}
+
+# Runs a command while no other script changes the cache entry NAME.
+locked() {
+    local name=$1
+    shift
+    mkdir -p "$cache" || die "cannot create $cache; set PHASESHIM_CACHE to a writable folder"
+    (
+        flock 9
+        "$@"
+    ) 9>"$cache/$name.lock"
+}
+
+# The copy of the requirements is written last, so it also marks the install as complete.
+install_venv() {
+    local venv=$1 requirements=$2
+    if cmp -s "$requirements" "$venv/requirements.txt" && [[ -x $venv/bin/python ]]; then
+        return
+    fi
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
+    say "installing ${requirements#"$repo"/} in $venv"
+    quietly python3 -m venv --clear "$venv" || die "could not create $venv"
+    quietly "$venv/bin/python" -m pip install -r "$requirements" ||
+        die "could not install $requirements"
+    cp "$requirements" "$venv/requirements.txt"
+}
+
+need_tools() {
+    locked tools install_venv "$tools" "$repo/scripts/lib/requirements-tools.txt"
+}
+
+is_cuda_13() {
+    [[ -x $1/bin/nvcc ]] && grep -qs 'define CUDA_VERSION 13' "$1/include/cuda.h"
+}
+
+# Sets $toolkit to the machine's CUDA 13 toolkit, or else to one made of NVIDIA's wheels.
+need_toolkit() {
+    local nvcc
+    if nvcc=$(command -v nvcc); then
+        nvcc=$(realpath "$nvcc")
+    fi
+    for toolkit in "${CUDA_HOME:-}" "${nvcc%/bin/nvcc}" /usr/local/cuda; do
+        is_cuda_13 "$toolkit" && return
+    done
+    locked cuda install_toolkit
+    toolkit=$cache/cuda/toolkit
+}
+
+install_toolkit() {
+    local venv=$cache/cuda
+    install_venv "$venv" "$repo/scripts/lib/requirements-cuda.txt"
+    [[ -e $venv/toolkit ]] && return
+    local roots=("$venv"/lib/python*/site-packages/nvidia/cu13)
+    # Wheels cannot hold the links that nvcc and the linker look for.
+    ln -sfn lib "${roots[0]}/lib64"
+    ln -sfn libcudart.so.13 "${roots[0]}/lib/libcudart.so"
+    ln -sfnr "${roots[0]}" "$venv/toolkit"
+}
+
+# Conda clients write the history last, so an interrupted install has none.
+has_pytorch() {
+    grep -qs "pytorch-$torch_version-$torch_build" "$torch/conda-meta/history"
+}
+
+# Returns 1, having said what to install, if there is no conda client.
+need_pytorch() {
+    local client
+    has_pytorch && return
+    for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
+        if have "$client"; then
+            locked torch install_pytorch "$client" || exit
+            return
+        fi
+    done
+    say "PyTorch for the stand-in comes from conda-forge; install micromamba, mamba or conda"
+    return 1
+}
+
+# conda-forge's build, since it carries the PTX that the stand-in executes.
+install_pytorch() {
+    has_pytorch && return
+    say "installing PyTorch $torch_version in $torch (10 GB, a few minutes)"
+    rm -rf "$torch"
+    CONDA_OVERRIDE_CUDA=12.9 quietly "$1" create --yes --prefix "$torch" --override-channels \
+        --channel conda-forge "pytorch=$torch_version=$torch_build*" numpy ||
+        die "could not install PyTorch"
+}
+
+# Configures $build with the given Meson options. Options of an existing folder are kept.
+need_configured() {
+    local mode=()
+    need_packages "${build_packages[@]}"
+    need_toolkit
+    [[ -f $build/build.ninja ]] && mode=(--reconfigure)
+    quietly meson setup "${mode[@]}" "-Dtoolkit=$toolkit" "$@" "$build" "$repo" ||
+        die "could not configure $build"
+}
+
+# Builds the given files of $build, or `all`.
+compile() {
+    say "building in $build"
+    quietly ninja -C "$build" "$@" || die "the build failed"
+}

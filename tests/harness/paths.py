@@ -1,0 +1,23 @@
+"""Where things are. A bundle is laid out like a checkout, so these hold in both."""
+
+import os
+from pathlib import Path
+
+# Links are kept, since gpu-check uses one to give a bundle a path that LD_PRELOAD can hold.
+REPO = Path(__file__).absolute().parents[2]
+BUILD = Path(os.environ.get("PHASESHIM_BUILD") or REPO / "build").absolute()
+_USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CACHE = Path(os.environ.get("PHASESHIM_CACHE") or _USER_CACHE / "phaseshim").absolute()
+
+PRELOAD = BUILD / "libphaseshim.so"
+CORE = BUILD / "libphaseshim-core.so"
+PHASEDIFF = BUILD / "phasediff"
+ON_STANDIN = REPO / "scripts/on-standin"
+REPORT_SCHEMA = REPO / "docs/report.schema.json"
+
+IN_CHECKOUT = (REPO / "meson.build").exists()
+
+
+def program(name: str) -> Path:
+    """A program of tests/programs: the script itself for "x.py", what Meson built for "x"."""
+    return (REPO if name.endswith(".py") else BUILD) / "tests/programs" / name
