@@ -39,6 +39,22 @@ quietly() {
     return 1
 }
 
+# Prints the closing line of a run that ended with STATUS and wrote the given result files.
+tally() {
+    python3 "$repo/scripts/lib/tally.py" "$@"
+}
+
 has_gpu() {
     [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]
+}
+
+user_has_pytorch() {
+    python3 -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("torch"))' 2>/dev/null
+}
+
+# Capped, since every job holds a PyTorch process and, on a GPU, a context.
+test_jobs() {
+    local cores
+    cores=$(nproc)
+    echo $((cores < 8 ? cores : 8))
 }

@@ -1,9 +1,10 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # Each need_* function installs one thing if it is missing, and is quick if it is not.
 # Source common.sh first.
 
 build_packages=(build-essential meson ninja-build pkg-config clang libelf-dev libcjson-dev
     libzstd-dev liblz4-dev libxxhash-dev libiberty-dev)
+lint_packages=(git clang-format clang-tidy shellcheck)
 torch_version=2.10.0
 torch_build=cuda129_mkl_py313
 
@@ -122,14 +123,30 @@ install_pytorch() {
         die "could not install PyTorch"
 }
 
-# Configures $build with the given Meson options. Options of an existing folder are kept.
+# Whether $build was configured with each of the given -Dname=value options.
+is_configured() {
+    local option
+    [[ -f $build/build.ninja ]] || return
+    for option in "${@#-D}"; do
+        grep -qsxF "${option/=/ = }" "$build/meson-private/cmd_line.txt" || return
+    done
+}
+
+# Configures $build with the given -Dname=value options. An existing folder keeps its others.
 need_configured() {
     local mode=()
     need_packages "${build_packages[@]}"
     need_toolkit
+    is_configured "-Dtoolkit=$toolkit" "$@" && return
     [[ -f $build/build.ninja ]] && mode=(--reconfigure)
     quietly meson setup "${mode[@]}" "-Dtoolkit=$toolkit" "$@" "$build" "$repo" ||
         die "could not configure $build"
+}
+
+# shellcheck disable=SC2120
+need_configured_for_tests() {
+    need_packages "${build_packages[@]}" libcriterion-dev
+    need_configured -Dtests=enabled -Dstandin=true "$@"
 }
 
 # Builds the given files of $build, or `all`.

@@ -1,0 +1,39 @@
+"""Each example's planted bug is found, and the example passes without it."""
+
+import pytest
+
+from harness import BUILD, REPO, compare, phasediff, validate_report
+
+every_example = pytest.mark.parametrize(
+    "example",
+    [
+        pytest.param(BUILD / "examples/serve", id="cuda"),
+        pytest.param(REPO / "examples/serve.py", id="pytorch", marks=pytest.mark.pytorch),
+    ],
+)
+
+
+@every_example
+def test_planted_bug_is_found(gpu, example):
+    eager, replay = gpu.record(example, "--bug", "--eager"), gpu.record(example, "--bug")
+    assert eager.stdout != replay.stdout
+
+    answer = compare(eager.report, replay.report)
+    assert answer["verdict"] == "diverged", answer
+    root = answer["findings"][0]
+    assert root["replay"] >= 1, root
+
+    text = phasediff(eager.report, replay.report)
+    assert text.returncode == 1
+    assert f"replay {root['replay']}" in text.stdout
+
+
+@every_example
+def test_example_matches_without_the_bug(gpu, example):
+    eager, replay = gpu.record(example, "--eager"), gpu.record(example)
+    answer = compare(eager.report, replay.report)
+    assert answer["verdict"] == "match", answer
+    assert answer["coverage"]["compared"] > 0
+    validate_report(eager.report)
+    validate_report(replay.report)
+    assert replay.stdout == gpu.run(example).stdout
