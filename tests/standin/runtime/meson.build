@@ -42,4 +42,17 @@ foreach major, file_name : {'12': ['cudart', 'so.12'], '13': ['cudart.so', '13']
   )
 endforeach
 
+# tests/test_standin.py runs these.
+if not get_option('tests').disabled()
+  foreach default_stream : ['legacy', 'per-thread']
+    custom_target(
+      'api-check-' + default_stream,
+      input: 'api_check.cu',
+      output: 'api-check-' + default_stream,
+      command: nvcc_command + ['--default-stream', default_stream],
+      build_by_default: true,
+    )
+  endforeach
+endif
+
 subdir('bin')
