@@ -44,6 +44,16 @@ tally() {
     python3 "$repo/scripts/lib/tally.py" "$@"
 }
 
+# LD_PRELOAD splits at spaces and colons, so a build folder with either is reached through a link.
+make_build_preloadable() {
+    [[ $build == *[\ :]* ]] || return 0
+    local link
+    link=$cache/links/$(md5sum <<<"$build" | cut -c 1-12)
+    mkdir -p "$cache/links"
+    ln -sfn "$build" "$link"
+    export PHASESHIM_BUILD=$link
+}
+
 has_gpu() {
     [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]
 }
