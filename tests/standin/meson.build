@@ -1,1 +1,4 @@
 subdir('ptx')
+subdir('driver')
+subdir('runtime')
+subdir('cublas')

@@ -1,0 +1,123 @@
+#include "backing.h"
+
+#include "device.h"
+#include "support.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define JUNK_BYTES (4 * MIB)
+#define LARGEST_HOST_BACKING (64 * GIB)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t device_bytes_used;
+static bool held;
+static ARRAY(struct backing *) released;
+
+static int create_junk_file(void)
+{
+    int file = memfd_create("standin-junk", MFD_CLOEXEC);
+
+    if (file < 0 || ftruncate(file, JUNK_BYTES) != 0)
+        stop("cannot create the file behind device memory");
+
+    uint64_t *words = mmap(NULL, JUNK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (words == MAP_FAILED)
+        stop("cannot map the file behind device memory");
+    for (size_t i = 0; i < JUNK_BYTES / sizeof(*words); i++)
+        words[i] = seeded_hash(i);
+    munmap(words, JUNK_BYTES);
+    return file;
+}
+
+/* Tiles the range with private copies of one file of junk. */
+static char *map_junk(uint64_t size)
+{
+    static int junk_file = -1;
+    char *bytes = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (bytes == MAP_FAILED)
+        return NULL;
+    if (junk_file < 0)
+        junk_file = create_junk_file();
+    for (uint64_t offset = 0; offset < size; offset += JUNK_BYTES) {
+        if (mmap(bytes + offset, smaller(size - offset, JUNK_BYTES), PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, junk_file, 0) == MAP_FAILED) {
+            munmap(bytes, size);
+            return NULL;
+        }
+    }
+    return bytes;
+}
+
+struct backing *backing_create(uint64_t size, bool on_device)
+{
+    struct backing *backing = NULL;
+
+    pthread_mutex_lock(&lock);
+    uint64_t room = on_device ? DEVICE_MEMORY_BYTES - device_bytes_used : LARGEST_HOST_BACKING;
+    char *bytes = size <= room ? map_junk(size) : NULL;
+    if (bytes) {
+        backing = allocate(sizeof(*backing));
+        *backing = (struct backing){bytes, size, on_device, 1};
+        device_bytes_used += on_device ? size : 0;
+    }
+    pthread_mutex_unlock(&lock);
+    return backing;
+}
+
+struct backing *backing_retain(struct backing *backing)
+{
+    pthread_mutex_lock(&lock);
+    backing->references++;
+    pthread_mutex_unlock(&lock);
+    return backing;
+}
+
+static void unmap_released(void)
+{
+    while (!held && released.count) {
+        struct backing *backing = released.items[--released.count];
+
+        munmap(backing->bytes, backing->size);
+        free(backing);
+    }
+}
+
+void backing_release(struct backing *backing)
+{
+    pthread_mutex_lock(&lock);
+    if (--backing->references == 0) {
+        device_bytes_used -= backing->on_device ? backing->size : 0;
+        ARRAY_PUSH(released, backing);
+        unmap_released();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t backing_device_bytes_used(void)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t used = device_bytes_used;
+    pthread_mutex_unlock(&lock);
+    return used;
+}
+
+static void set_held(bool value)
+{
+    pthread_mutex_lock(&lock);
+    held = value;
+    unmap_released();
+    pthread_mutex_unlock(&lock);
+}
+
+void backings_hold(void)
+{
+    set_held(true);
+}
+
+void backings_let_go(void)
+{
+    set_held(false);
+}

@@ -1,0 +1,31 @@
+/* tests/standin/driver/context.h: contexts, and each thread's stack of them.
+ *
+ * Ownership: a context owns its streams, events, modules and allocations. The structure itself is
+ * never freed, because an ended context can stay current to a thread. */
+#pragma once
+
+#include "object.h"
+#include "support.h"
+
+#include <cuda.h>
+
+struct CUctx_st {
+    struct object object;
+    bool active;
+    unsigned flags;
+    size_t limits[CU_LIMIT_MAX];
+    CUstream legacy_stream;
+    ARRAY(CUstream) streams;
+    ARRAY(CUevent) events;
+    ARRAY(CUmodule) modules;
+};
+
+/* NULL if the thread has none. */
+CUcontext context_current(void);
+/* The active context that `handle` names; NULL names the current one. */
+CUresult context_resolve(CUcontext handle, CUcontext *out);
+
+/* Waits for all the context's work, and returns the sticky error. Drops the API lock meanwhile. */
+CUresult context_drain(CUcontext context);
+/* The same, counted as a synchronisation. */
+CUresult context_synchronise(CUcontext context);

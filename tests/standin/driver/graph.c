@@ -1,0 +1,186 @@
+#include "graph.h"
+
+#include "handlers.h"
+
+CUgraph graph_create(void)
+{
+    CUgraph graph = object_create(OBJECT_GRAPH, sizeof(*graph));
+
+    graph->original_id = NOT_A_CLONE;
+    return graph;
+}
+
+CUgraphNodeType node_type(CUgraphNode node)
+{
+    return node->operation->type;
+}
+
+void node_replace(CUgraphNode node, struct operation *operation, CUgraph child)
+{
+    operation_release(node->operation);
+    if (node->child)
+        graph_destroy(node->child);
+    node->operation = operation;
+    node->child = child;
+    if (child)
+        child->is_child = true;
+}
+
+CUgraphNode graph_add_node(CUgraph graph, struct operation *operation, CUgraph child)
+{
+    CUgraphNode node = object_create(OBJECT_NODE, sizeof(*node));
+
+    node->graph = graph;
+    node->index = graph->nodes.count;
+    node->original_id = NOT_A_CLONE;
+    node->sink_since = node->object.id;
+    node_replace(node, operation, child);
+    ARRAY_PUSH(graph->nodes, node);
+    graph->has_memory_nodes |= operation->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ||
+                               operation->type == CU_GRAPH_NODE_TYPE_MEM_FREE;
+    return node;
+}
+
+static void node_free(CUgraphNode node)
+{
+    node_replace(node, NULL, NULL);
+    free(node->incoming.items);
+    free(node->outgoing.items);
+    object_destroy(&node->object);
+}
+
+void graph_destroy(CUgraph graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        node_free(graph->nodes.items[i]);
+    free(graph->nodes.items);
+    object_destroy(&graph->object);
+}
+
+CUgraph graph_clone(CUgraph original)
+{
+    CUgraph clone = graph_create();
+
+    clone->original_id = original->object.id;
+    for (size_t i = 0; i < original->nodes.count; i++) {
+        CUgraphNode node = original->nodes.items[i];
+        CUgraphNode copy = graph_add_node(clone, operation_retain(node->operation),
+                                          node->child ? graph_clone(node->child) : NULL);
+
+        copy->original_id = node->object.id;
+        copy->sink_since = node->sink_since;
+    }
+    for (size_t i = 0; i < clone->nodes.count; i++) {
+        CUgraphNode node = original->nodes.items[i];
+
+        for (size_t j = 0; j < node->incoming.count; j++) {
+            const struct edge *edge = &node->incoming.items[j];
+
+            edge_add((struct edge){clone->nodes.items[edge->from->index], clone->nodes.items[i],
+                                   edge->data});
+        }
+    }
+    return clone;
+}
+
+/* Ids grow, and later nodes are not clones, so a clone's nodes are sorted by original. */
+static int compare_originals(const void *id, const void *node)
+{
+    uint64_t wanted = *(const uint64_t *)id;
+    uint64_t found = (*(const CUgraphNode *)node)->original_id;
+
+    return (wanted > found) - (wanted < found);
+}
+
+CUgraphNode graph_find_clone(CUgraph clone, CUgraphNode original)
+{
+    if (!object_is(original, OBJECT_NODE) || !clone->nodes.count)
+        return NULL;
+
+    const CUgraphNode *found = bsearch(&original->object.id, clone->nodes.items, clone->nodes.count,
+                                       sizeof(CUgraphNode), compare_originals);
+    return found ? *found : NULL;
+}
+
+CUgraphNode *graph_sorted_nodes(CUgraph graph)
+{
+    CUgraphNode *sorted = allocate(graph->nodes.count * sizeof(*sorted));
+    size_t *dependencies_met = allocate(graph->nodes.count * sizeof(*dependencies_met));
+    size_t count = 0;
+
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (!graph->nodes.items[i]->incoming.count)
+            sorted[count++] = graph->nodes.items[i];
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < sorted[i]->outgoing.count; j++) {
+            CUgraphNode next = sorted[i]->outgoing.items[j].to;
+
+            if (++dependencies_met[next->index] == next->incoming.count)
+                sorted[count++] = next;
+        }
+    }
+    free(dependencies_met);
+    if (count == graph->nodes.count)
+        return sorted;
+    free(sorted);
+    return NULL;
+}
+
+CUresult on_cuGraphCreate(CUgraph *out, unsigned flags)
+{
+    if (!out || flags)
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = graph_create();
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphDestroy(CUgraph graph)
+{
+    if (!object_is(graph, OBJECT_GRAPH) || graph->is_child)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (graph->capture)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    graph_destroy(graph);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphClone(CUgraph *out, CUgraph original)
+{
+    if (!out || !object_is(original, OBJECT_GRAPH))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (original->has_memory_nodes)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    *out = graph_clone(original);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphNodeFindInClone(CUgraphNode *out, CUgraphNode original, CUgraph clone)
+{
+    CUgraphNode found = object_is(clone, OBJECT_GRAPH) ? graph_find_clone(clone, original) : NULL;
+
+    if (!out || !found)
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = found;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphDestroyNode(CUgraphNode node)
+{
+    if (!object_is(node, OBJECT_NODE))
+        return CUDA_ERROR_INVALID_VALUE;
+
+    CUgraph graph = node->graph;
+    if (graph->capture)
+        return CUDA_ERROR_ILLEGAL_STATE;
+    if (graph->has_memory_nodes)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    while (node->incoming.count)
+        edge_remove(node->incoming.items[0]);
+    while (node->outgoing.count)
+        edge_remove(node->outgoing.items[0]);
+    ARRAY_REMOVE(graph->nodes, node->index);
+    for (size_t i = node->index; i < graph->nodes.count; i++)
+        graph->nodes.items[i]->index = i;
+    node_free(node);
+    return CUDA_SUCCESS;
+}

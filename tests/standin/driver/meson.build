@@ -1,0 +1,15 @@
+standin_driver = shared_library('cuda',
+  'allocation.c', 'arena.c', 'backing.c', 'capture.c', 'context.c', 'copy.c', 'counters.c',
+  'device.c', 'errors.c', 'event.c', 'exec.c', 'exec_update.c', 'exports.c', 'fill.c', 'frontier.c',
+  'function.c', 'gate.c', 'graph.c', 'graph_edges.c', 'graph_queries.c', 'image.c', 'launch.c',
+  'module.c', 'node.c', 'node_forms.c', 'object.c', 'operand.c', 'operation.c', 'pointer.c',
+  'pool.c', 'region.c', 'scheduler.c', 'settings.c', 'stream.c', 'support.c', 'vmm.c',
+  soversion: '1',
+  # The typedefs of superseded entry points are declared only for the driver's own build.
+  c_args: '-D__CUDA_API_VERSION_INTERNAL',
+  # As in NVIDIA's, a preloaded export must not change what cuGetProcAddress returns. The library
+  # stays loaded because its threads never end.
+  link_args: ['-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
+  gnu_symbol_visibility: 'hidden',
+  dependencies: [cuda_headers, standin_ptx, threads],
+)

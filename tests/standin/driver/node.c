@@ -1,0 +1,296 @@
+#include "node.h"
+
+#include "context.h"
+#include "copy.h"
+#include "device.h"
+#include "event.h"
+#include "fill.h"
+#include "gate.h"
+#include "handlers.h"
+#include "launch.h"
+#include "pool.h"
+
+static CUresult prepare_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given,
+                               struct kernel_attributes attributes, struct operation **out)
+{
+    CUDA_KERNEL_NODE_PARAMS_v2 params;
+
+    _Static_assert(sizeof(params) == sizeof(*given), "the two versions have the same fields");
+    memcpy(&params, given, sizeof(params));
+    if (params.func)
+        params.ctx = NULL;
+    else if (!params.kern)
+        return CUDA_ERROR_INVALID_VALUE;
+    return launch_operation(&params, attributes, out);
+}
+
+static CUresult prepare_copy(const CUDA_MEMCPY_NODE_PARAMS *given, struct operation **out)
+{
+    CUcontext context;
+
+    TRY(context_resolve(given->copyCtx, &context));
+    if (given->flags || given->reserved)
+        return CUDA_ERROR_INVALID_VALUE;
+    return copy_operation(&given->copyParams, context, out);
+}
+
+static CUresult prepare_fill(const CUDA_MEMSET_NODE_PARAMS_v2 *given, struct operation **out)
+{
+    const CUDA_MEMSET_NODE_PARAMS params = {given->dst,         given->pitch, given->value,
+                                            given->elementSize, given->width, given->height};
+    CUcontext context;
+
+    TRY(context_resolve(given->ctx, &context));
+    return fill_operation(&params, context, out);
+}
+
+static CUresult prepare_host(const CUDA_HOST_NODE_PARAMS_v2 *given, struct operation **out)
+{
+    if (!given->fn)
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = operation_create(CU_GRAPH_NODE_TYPE_HOST, NULL);
+    (*out)->host = (CUDA_HOST_NODE_PARAMS){given->fn, given->userData};
+    return CUDA_SUCCESS;
+}
+
+static CUresult prepare_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *given, struct operation **out,
+                              CUgraph *child)
+{
+    if (given->ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
+        unimplemented("moving a graph into its parent");
+    TRY(on_cuGraphClone(child, given->graph));
+    *out = operation_create(CU_GRAPH_NODE_TYPE_GRAPH, NULL);
+    return CUDA_SUCCESS;
+}
+
+static CUresult prepare_allocation(const CUDA_MEM_ALLOC_NODE_PARAMS_v2 *given,
+                                   struct operation **out)
+{
+    const CUmemPoolProps *pool = &given->poolProps;
+
+    if (pool->allocType != CU_MEM_ALLOCATION_TYPE_PINNED || pool->handleTypes ||
+        pool->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(device_check(pool->location.id));
+    return pool_allocation_node(given->bytesize, out);
+}
+
+static CUresult prepare(const CUgraphNodeParams *params, struct kernel_attributes attributes,
+                        struct operation **out, CUgraph *child)
+{
+    *child = NULL;
+    if (params->reserved0[0] || params->reserved0[1] || params->reserved0[2] || params->reserved2)
+        return CUDA_ERROR_INVALID_VALUE;
+
+    switch (params->type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        return prepare_kernel(&params->kernel, attributes, out);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        return prepare_copy(&params->memcpy, out);
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        return prepare_fill(&params->memset, out);
+    case CU_GRAPH_NODE_TYPE_HOST:
+        return prepare_host(&params->host, out);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+        return prepare_child(&params->graph, out, child);
+    case CU_GRAPH_NODE_TYPE_EMPTY:
+        *out = operation_create(params->type, NULL);
+        return CUDA_SUCCESS;
+    case CU_GRAPH_NODE_TYPE_WAIT_EVENT:
+        return event_operation(params->type, params->eventWait.event, out);
+    case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
+        return event_operation(params->type, params->eventRecord.event, out);
+    case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+        return prepare_allocation(&params->alloc, out);
+    case CU_GRAPH_NODE_TYPE_MEM_FREE:
+        return pool_free_node(params->free.dptr, out);
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
+    case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+        unimplemented("a semaphore, batch or conditional node");
+    default:
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+}
+
+static bool is_memory_type(CUgraphNodeType type)
+{
+    return type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE;
+}
+
+CUresult node_prepare_change(CUgraphNode node, const CUgraphNodeParams *params,
+                             struct operation **operation, CUgraph *child)
+{
+    struct kernel_attributes attributes = {0};
+
+    if (!params || params->type != node_type(node))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (is_memory_type(params->type))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    if (params->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        attributes = node->operation->kernel.attributes;
+    return prepare(params, attributes, operation, child);
+}
+
+CUresult on_cuGraphAddNode_v2(CUgraphNode *out, CUgraph graph, const CUgraphNode *dependencies,
+                              const CUgraphEdgeData *data, size_t count, CUgraphNodeParams *params)
+{
+    struct operation *operation;
+    CUgraph child;
+
+    if (!out || !params)
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(graph_check_dependencies(graph, params->type, dependencies, data, count));
+    if (graph->is_child && is_memory_type(params->type))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    TRY(prepare(params, (struct kernel_attributes){0}, &operation, &child));
+    if (params->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        params->alloc.dptr = operation->pool.base;
+
+    /* `out` may point into `dependencies`. */
+    CUgraphNode node = graph_add_node(graph, operation, child);
+    node_connect_all(node, dependencies, data, count);
+    *out = node;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphAddNode(CUgraphNode *out, CUgraph graph, const CUgraphNode *dependencies,
+                           size_t count, CUgraphNodeParams *params)
+{
+    return on_cuGraphAddNode_v2(out, graph, dependencies, NULL, count, params);
+}
+
+CUresult on_cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *params)
+{
+    struct operation *operation;
+    CUgraph child;
+
+    if (!object_is(node, OBJECT_NODE))
+        return CUDA_ERROR_INVALID_VALUE;
+    TRY(node_prepare_change(node, params, &operation, &child));
+    node_replace(node, operation, child);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
+{
+    if (!type || !object_is(node, OBJECT_NODE))
+        return CUDA_ERROR_INVALID_VALUE;
+    *type = node_type(node);
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_access(CUgraphNode node, CUgraphNodeType type, const void *value)
+{
+    return value && object_is(node, OBJECT_NODE) && node_type(node) == type
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult on_cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1 *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_KERNEL, params));
+    memcpy(params, &node->operation->kernel.params, sizeof(*params));
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
+                                          CUkernelNodeAttrValue *value)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_KERNEL, value));
+    /* No node is ever device-updatable. */
+    memset(value, 0, sizeof(*value));
+    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+        value->cooperative = node->operation->kernel.attributes.cooperative;
+    else if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY)
+        value->priority = node->operation->kernel.attributes.priority;
+    else if (id != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
+        unimplemented("this attribute");
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
+                                          const CUkernelNodeAttrValue *value)
+{
+    struct operation *operation;
+
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_KERNEL, value));
+
+    struct kernel_attributes attributes = node->operation->kernel.attributes;
+    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+        attributes.cooperative = value->cooperative;
+    else if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY)
+        attributes.priority = value->priority;
+    else
+        unimplemented("this attribute");
+    TRY(launch_operation(&node->operation->kernel.params, attributes, &operation));
+    node_replace(node, operation, NULL);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_MEM_ALLOC, params));
+    *params = (CUDA_MEM_ALLOC_NODE_PARAMS){.poolProps.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                           .poolProps.location.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                           .bytesize = node->operation->pool.size,
+                                           .dptr = node->operation->pool.base};
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphKernelNodeGetParams_v2(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v2 *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_KERNEL, params));
+    *params = node->operation->kernel.params;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_MEMCPY, params));
+    *params = node->operation->copy.params;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphMemsetNodeGetParams(CUgraphNode node, CUDA_MEMSET_NODE_PARAMS *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_MEMSET, params));
+    *params = node->operation->fill.params;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphHostNodeGetParams(CUgraphNode node, CUDA_HOST_NODE_PARAMS *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_HOST, params));
+    *params = node->operation->host;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *child)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_GRAPH, child));
+    *child = node->child;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphEventRecordNodeGetEvent(CUgraphNode node, CUevent *event)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_EVENT_RECORD, event));
+    *event = node->operation->event.event;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphEventWaitNodeGetEvent(CUgraphNode node, CUevent *event)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_WAIT_EVENT, event));
+    *event = node->operation->event.event;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr *base)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_MEM_FREE, base));
+    *base = node->operation->pool.base;
+    return CUDA_SUCCESS;
+}
