@@ -93,7 +93,7 @@ static void emit_set(struct emitter *e)
     const struct type *source = e->types[1];
     const char *truth =
         result->kind & (TYPE_FLOAT | TYPE_HALF) ? encode(e, "1", result, false) : "-1";
-    const char *lanes[2];
+    const char *lanes[2] = {0};
 
     compare(e, source, lanes);
     for (unsigned lane = 0; lane < source->lanes; lane++)

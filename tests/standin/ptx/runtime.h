@@ -293,18 +293,12 @@ static inline u32 truth_table(u32 a, u32 b, u32 c, u32 table)
     return result;
 }
 
+/* A subtraction adds the complement, so its flag is the opposite of a borrow. The manual says
+ * otherwise, but the 128-bit division that nvcc emits reads the flag with addc. */
 static inline u64 add_carrying(struct ptx_thread *t, u64 a, u64 b, bool carry, unsigned bits)
 {
     u128 sum = (u128)(a & low_bits(bits)) + (b & low_bits(bits)) + carry;
 
     t->carry = sum >> bits;
     return (u64)sum;
-}
-
-static inline u64 subtract_borrowing(struct ptx_thread *t, u64 a, u64 b, bool borrow, unsigned bits)
-{
-    u128 difference = (u128)(a & low_bits(bits)) - (b & low_bits(bits)) - borrow;
-
-    t->carry = difference >> bits;
-    return (u64)difference;
 }

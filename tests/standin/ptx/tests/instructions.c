@@ -52,6 +52,7 @@ Test(instructions, integer_arithmetic)
         {"abs.s64 %d0, -9", 9},
         {"add.cc.u32 %r1, -1, 1; addc.u32 %r0, 2, 3", 6},
         {"sub.cc.u64 %d1, 0, 1; subc.u64 %d0, 5, 3", 1},
+        {"sub.cc.u32 %r1, 5, 3; addc.u32 %r0, 0, 0", 1},
         {"mad.lo.cc.u32 %r1, -1, 1, 1; madc.hi.u32 %r0, -1, 4, 10", 14},
         {"max.s16x2 %r0, 0xffff0005, 0x00010003", 0x00010005},
     };
