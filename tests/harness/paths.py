@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-# Links are kept, since gpu-check uses one to give a bundle a path that LD_PRELOAD can hold.
 REPO = Path(__file__).absolute().parents[2]
+# Not resolved: the scripts use a link where the real path is one that LD_PRELOAD cannot hold.
 BUILD = Path(os.environ.get("PHASESHIM_BUILD") or REPO / "build").absolute()
 _USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("PHASESHIM_CACHE") or _USER_CACHE / "phaseshim").absolute()
