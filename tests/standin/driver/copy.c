@@ -116,8 +116,7 @@ static CUresult submit_copy(const CUDA_MEMCPY3D *params, CUstream stream, enum f
 {
     struct operation *operation;
 
-    TRY(form == SYNCHRONOUS ? stream_resolve_uncaptured(&stream)
-                            : stream_resolve_for_work(&stream));
+    TRY(form == SYNCHRONOUS ? stream_resolve_for_wait(&stream) : stream_resolve_for_work(&stream));
     if (!params)
         return CUDA_ERROR_INVALID_VALUE;
     if (is_empty(params))

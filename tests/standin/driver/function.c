@@ -100,7 +100,9 @@ CUresult on_cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfun
 CUresult on_cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
 {
     TRY(check_handle(function, OBJECT_FUNCTION));
-    return set_attribute(function->code, &function->options, attribute, value);
+    TRY(set_attribute(function->code, &function->options, attribute, value));
+    function->overrides[attribute] = true;
+    return CUDA_SUCCESS;
 }
 
 /* A preference, which a driver is free to ignore. */
@@ -163,9 +165,14 @@ CUresult on_cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUke
 {
     TRY(check_handle(kernel, OBJECT_KERNEL));
     TRY(device_check(device));
-    for (size_t i = 0; i < kernel->functions.count; i++)
-        TRY(set_attribute(kernel->code, &kernel->functions.items[i]->options, attribute, value));
-    return set_attribute(kernel->code, &kernel->options, attribute, value);
+    TRY(set_attribute(kernel->code, &kernel->options, attribute, value));
+    for (size_t i = 0; i < kernel->functions.count; i++) {
+        CUfunction function = kernel->functions.items[i];
+
+        if (!function->overrides[attribute])
+            TRY(set_attribute(kernel->code, &function->options, attribute, value));
+    }
+    return CUDA_SUCCESS;
 }
 
 CUresult on_cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function,

@@ -137,6 +137,6 @@ CUresult image_run(struct ptx_kernel *kernel, CUcontext context, const struct pt
     running_context = NULL;
 
     if (status != PTX_OK)
-        complain("%s, in kernel %s", result->message, ptx_kernel_signature(kernel)->name);
+        complain("%s", result->message);
     return result_of(status);
 }

@@ -3,7 +3,8 @@ standin_driver = shared_library('cuda',
   'device.c', 'errors.c', 'event.c', 'exec.c', 'exec_update.c', 'exports.c', 'fill.c', 'frontier.c',
   'function.c', 'gate.c', 'graph.c', 'graph_edges.c', 'graph_queries.c', 'image.c', 'launch.c',
   'module.c', 'node.c', 'node_forms.c', 'object.c', 'operand.c', 'operation.c', 'pointer.c',
-  'pool.c', 'region.c', 'scheduler.c', 'settings.c', 'stream.c', 'support.c', 'vmm.c',
+  'pool.c', 'pool_handles.c', 'region.c', 'scheduler.c', 'settings.c', 'stream.c', 'support.c',
+  'vmm.c',
   soversion: '1',
   # The typedefs of superseded entry points are declared only for the driver's own build.
   c_args: '-D__CUDA_API_VERSION_INTERNAL',
@@ -13,3 +14,16 @@ standin_driver = shared_library('cuda',
   gnu_symbol_visibility: 'hidden',
   dependencies: [cuda_headers, standin_ptx, threads],
 )
+
+if criterion.found()
+  test('driver',
+    executable('test_driver',
+      'tests/capture.c', 'tests/fixture.c', 'tests/graphs.c', 'tests/kernels.c', 'tests/memory.c',
+      'tests/process.c', 'tests/routing.c', 'tests/streams.c',
+      link_with: standin_driver,
+      dependencies: [cjson, criterion, cuda_headers, libdl, threads],
+    ),
+    suite: 'unit',
+    timeout: 300,
+  )
+endif

@@ -30,6 +30,7 @@ struct CUfunc_st {
     struct ptx_kernel *code;
     struct kernel_counters *counters;
     struct kernel_options options;
+    bool overrides[CU_FUNC_ATTRIBUTE_MAX]; /* set here, so the kernel's value no longer applies */
 };
 
 struct CUlib_st {

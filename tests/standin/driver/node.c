@@ -2,7 +2,6 @@
 
 #include "context.h"
 #include "copy.h"
-#include "device.h"
 #include "event.h"
 #include "fill.h"
 #include "gate.h"
@@ -63,18 +62,6 @@ static CUresult prepare_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *given, struct 
     return CUDA_SUCCESS;
 }
 
-static CUresult prepare_allocation(const CUDA_MEM_ALLOC_NODE_PARAMS_v2 *given,
-                                   struct operation **out)
-{
-    const CUmemPoolProps *pool = &given->poolProps;
-
-    if (pool->allocType != CU_MEM_ALLOCATION_TYPE_PINNED || pool->handleTypes ||
-        pool->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
-        return CUDA_ERROR_INVALID_VALUE;
-    TRY(device_check(pool->location.id));
-    return pool_allocation_node(given->bytesize, out);
-}
-
 static CUresult prepare(const CUgraphNodeParams *params, struct kernel_attributes attributes,
                         struct operation **out, CUgraph *child)
 {
@@ -101,7 +88,8 @@ static CUresult prepare(const CUgraphNodeParams *params, struct kernel_attribute
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
         return event_operation(params->type, params->eventRecord.event, out);
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-        return prepare_allocation(&params->alloc, out);
+        TRY(pool_check_properties(&params->alloc.poolProps));
+        return pool_allocation_node(params->alloc.bytesize, out);
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         return pool_free_node(params->free.dptr, out);
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:

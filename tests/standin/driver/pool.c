@@ -28,13 +28,18 @@ static struct operation *operation_on(const struct region *region, CUgraphNodeTy
     return operation;
 }
 
-static CUresult create_allocation(size_t size, bool graph_owned, struct operation **out)
+/* Without a pool it is graph memory. */
+static CUresult create_allocation(size_t size, CUmemoryPool pool, struct operation **out)
 {
     if (!size)
         return CUDA_ERROR_INVALID_VALUE;
 
-    const struct region *region = region_allocate(
-        (struct region){.kind = REGION_POOL, .size = size, .graph_owned = graph_owned});
+    const struct region *region =
+        region_allocate((struct region){.kind = REGION_POOL,
+                                        .size = size,
+                                        .pool = pool,
+                                        .pool_id = pool ? pool->object.id : 0,
+                                        .graph_owned = !pool});
     if (!region)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *out = operation_on(region, CU_GRAPH_NODE_TYPE_MEM_ALLOC);
@@ -43,7 +48,7 @@ static CUresult create_allocation(size_t size, bool graph_owned, struct operatio
 
 CUresult pool_allocation_node(size_t size, struct operation **out)
 {
-    return create_allocation(size, true, out);
+    return create_allocation(size, NULL, out);
 }
 
 CUresult pool_free_node(CUdeviceptr base, struct operation **out)
@@ -63,12 +68,22 @@ bool pool_is_outstanding(const struct pool_use *use)
     return region && region->outstanding;
 }
 
+static void set_outstanding(struct region *region, bool outstanding)
+{
+    CUmemoryPool pool = region->pool;
+
+    region->outstanding = outstanding;
+    if (object_survives(pool, region->pool_id))
+        pool_set_usage(pool, outstanding ? pool->used_bytes + region->size
+                                         : pool->used_bytes - region->size);
+}
+
 void pool_note_queued(const struct operation *operation)
 {
     struct region *region = region_of(&operation->pool);
 
     if (region)
-        region->outstanding = operation->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC;
+        set_outstanding(region, operation->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC);
 }
 
 static void take_away(struct region *region)
@@ -96,7 +111,7 @@ CUresult pool_free_now(CUdeviceptr base)
 
     if (!region || !region->outstanding)
         return CUDA_ERROR_INVALID_VALUE;
-    region->outstanding = false;
+    set_outstanding(region, false);
     take_away(region);
     return CUDA_SUCCESS;
 }
@@ -112,21 +127,27 @@ void pool_disown(const struct pool_use *use)
         region_destroy(region);
 }
 
-CUresult on_cuMemAllocAsync(CUdeviceptr *out, size_t size, CUstream stream)
+CUresult on_cuMemAllocFromPoolAsync(CUdeviceptr *out, size_t size, CUmemoryPool pool,
+                                    CUstream stream)
 {
     struct operation *operation;
 
     TRY(stream_resolve_for_work(&stream));
-    if (!out)
+    if (!out || !object_is(pool, OBJECT_POOL))
         return CUDA_ERROR_INVALID_VALUE;
     *out = 0;
     if (!size)
         return CUDA_SUCCESS;
-    TRY(create_allocation(size, stream->capture != NULL, &operation));
+    TRY(create_allocation(size, stream->capture ? NULL : pool, &operation));
     *out = operation->pool.base;
     if (!stream->capture)
         pool_note_queued(operation);
     return stream_submit(stream, operation);
+}
+
+CUresult on_cuMemAllocAsync(CUdeviceptr *out, size_t size, CUstream stream)
+{
+    return on_cuMemAllocFromPoolAsync(out, size, pool_default(), stream);
 }
 
 CUresult on_cuMemFreeAsync(CUdeviceptr base, CUstream stream)
@@ -144,7 +165,8 @@ CUresult on_cuMemFreeAsync(CUdeviceptr base, CUstream stream)
     const struct region *region = region_find(base);
     if (region && region->kind == REGION_DEVICE && region->base == base)
         unimplemented("freeing memory from cuMemAlloc");
-    if (!pool_region_at(base) || !region || !region->outstanding)
+    region = pool_region_at(base);
+    if (!region || !region->outstanding)
         return CUDA_ERROR_INVALID_VALUE;
     operation = operation_on(region, CU_GRAPH_NODE_TYPE_MEM_FREE);
     pool_note_queued(operation);

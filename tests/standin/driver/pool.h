@@ -4,7 +4,19 @@
  * Ownership: an allocation node keeps its address, allocated or not, as long as it exists. */
 #pragma once
 
+#include "object.h"
 #include "operation.h"
+
+/* A pool caches nothing, so it reserves just what is in use. */
+struct CUmemPoolHandle_st {
+    struct object object;
+    uint64_t used_bytes;
+    uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
+};
+
+CUmemoryPool pool_default(void);
+CUresult pool_check_properties(const CUmemPoolProps *properties);
+void pool_set_usage(CUmemoryPool pool, uint64_t used_bytes);
 
 /* The operations of allocation and free nodes. */
 CUresult pool_allocation_node(size_t size, struct operation **out);

@@ -34,8 +34,10 @@ struct region {
     unsigned flags;
     atomic_bool accessible; /* as the device sees it now */
     struct region *twin;    /* joins a registered range and its alias */
-    bool outstanding;       /* pool: the last call on it was an allocation, not a free */
-    bool graph_owned;       /* pool: an allocation node keeps the address */
+    CUmemoryPool pool;      /* pool: NULL for graph memory */
+    uint64_t pool_id;
+    bool outstanding; /* pool: the last call on it was an allocation, not a free */
+    bool graph_owned; /* pool: an allocation node keeps the address */
 };
 
 /* Enters `prototype` with fresh memory at a new address. NULL if there is no room. */

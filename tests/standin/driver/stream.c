@@ -94,6 +94,12 @@ CUresult stream_resolve_uncaptured(CUstream *stream)
     return CUDA_SUCCESS;
 }
 
+CUresult stream_resolve_for_wait(CUstream *stream)
+{
+    TRY(stream_resolve_uncaptured(stream));
+    return capture_permit_unsafe_call();
+}
+
 void stream_order(CUstream stream, struct task *task)
 {
     CUcontext context = stream->context;
@@ -220,7 +226,7 @@ CUresult on_cuStreamGetCtx_v2(CUstream stream, CUcontext *context, CUgreenCtx *g
 
 CUresult on_cuStreamQuery(CUstream stream)
 {
-    TRY(stream_resolve_uncaptured(&stream));
+    TRY(stream_resolve_for_wait(&stream));
 
     CUcontext context = stream->context;
     for (size_t i = 0; stream_is_legacy(stream) && i < context->streams.count; i++) {
@@ -234,7 +240,7 @@ CUresult on_cuStreamQuery(CUstream stream)
 
 CUresult on_cuStreamSynchronize(CUstream stream)
 {
-    TRY(stream_resolve_uncaptured(&stream));
+    TRY(stream_resolve_for_wait(&stream));
     return stream_synchronise(stream);
 }
 

@@ -35,6 +35,8 @@ CUresult stream_resolve(CUstream *stream);
 CUresult stream_resolve_for_work(CUstream *stream);
 /* The same, for work that cannot be captured. */
 CUresult stream_resolve_uncaptured(CUstream *stream);
+/* The same, for a call that waits or polls, which is also potentially unsafe during a capture. */
+CUresult stream_resolve_for_wait(CUstream *stream);
 
 /* Makes `task` follow all that new work in the stream must follow. */
 void stream_order(CUstream stream, struct task *task);
