@@ -1,4 +1,4 @@
-/* Creating and destroying streams and events, and the calls on them that name no default stream. */
+/* The calls on streams and events that have no per-thread form. */
 #include "runtime.h"
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority)

@@ -1,7 +1,5 @@
-/* Allocating device and host memory, and memory pools. */
+/* Allocating device and host memory. */
 #include "runtime.h"
-
-ASSERT_SAME_SIZE(struct cudaMemPoolProps, CUmemPoolProps);
 
 enum { WIDEST_ELEMENT_BYTES = 16 };
 
@@ -87,34 +85,4 @@ cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, c
                              device_address(pointer));
     attributes->type = managed ? cudaMemoryTypeManaged : (enum cudaMemoryType)memory_type;
     return error;
-}
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device)
-{
-    return CALL(cuDeviceGetDefaultMemPool, pool, device);
-}
-
-cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties)
-{
-    return CALL(cuMemPoolCreate, pool, (const CUmemPoolProps *)properties);
-}
-
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool)
-{
-    return CALL(cuMemPoolDestroy, pool);
-}
-
-cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
-{
-    return CALL(cuMemPoolGetAttribute, pool, (CUmemPool_attribute)attribute, value);
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
-{
-    return CALL(cuMemPoolSetAttribute, pool, (CUmemPool_attribute)attribute, value);
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes_to_keep)
-{
-    return CALL(cuMemPoolTrimTo, pool, bytes_to_keep);
 }

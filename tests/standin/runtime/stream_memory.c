@@ -6,12 +6,6 @@ cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream)
     return CALL(cuMemAllocAsync, (CUdeviceptr *)pointer, size, stream);
 }
 
-cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, cudaMemPool_t pool,
-                                    cudaStream_t stream)
-{
-    return CALL(cuMemAllocFromPoolAsync, (CUdeviceptr *)pointer, size, pool, stream);
-}
-
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream)
 {
     return pointer ? CALL(cuMemFreeAsync, device_address(pointer), stream) : cudaSuccess;

@@ -6,7 +6,7 @@
 
 _Noreturn static inline void stop_unimplemented(const char *what)
 {
-    fprintf(stderr, "standin: %s is not implemented\n", what);
+    fprintf(stderr, "stand-in GPU: %s is not implemented\n", what);
     abort();
 }
 
