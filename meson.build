@@ -44,5 +44,20 @@ criterion = dependency('criterion', required: get_option('tests'))
 subdir('kernels')
 subdir('report')
 subdir('shim')
+
+# A sanitizer's runtime calls dlsym before it is ready to check anything, so the preload goes without.
+preload = shared_library('phaseshim', preload_sources,
+  dependencies: [cuda_headers, libdl, threads],
+  c_args: '-funwind-tables',
+  link_args: '-Wl,-Bsymbolic',
+  gnu_symbol_visibility: 'hidden',
+  override_options: 'b_sanitize=none',
+)
+core = shared_library('phaseshim-core', 'shim/core.c',
+  dependencies: shim_internals,
+  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
+  gnu_symbol_visibility: 'hidden',
+)
+
 subdir('examples')
 subdir('tests')

@@ -1,0 +1,26 @@
+# Outputs go to the top of the build folder, so the targets are declared in the root meson.build.
+preload_sources = files(
+  'message.c',
+  'preload/exports.c',
+  'preload/guard.c',
+  'preload/routing.c',
+  'preload/torch_exports.c',
+)
+
+shim = static_library('shim',
+  'context.c', 'driver.c', 'entry.c', 'kernel_table.c', 'memory.c', 'message.c', 'plan.c',
+  'probe_launch.c', 'provenance.c', 'range_map.c', 'recorder.c', 'report_files.c', 'ring.c',
+  'settings.c', 'signature.c', 'steps.c', 'transfer.c', 'watch.c', 'work.c',
+  'graph/capture.c', 'graph/outline.c', 'graph/replay.c', 'graph/shadow.c', 'graph/surgery.c',
+  'handlers/allocations.c', 'handlers/graphs.c', 'handlers/launches.c', 'handlers/torch.c',
+  'handlers/transfers.c',
+  probe_image,
+  include_directories: root_include,
+  dependencies: [cuda_headers, report_writing, threads],
+  gnu_symbol_visibility: 'hidden',
+)
+
+shim_internals = declare_dependency(
+  link_with: shim,
+  dependencies: [cuda_headers, report_writing, threads, cc.find_library('iberty', static: true)],
+)

@@ -1,0 +1,53 @@
+/* report/writer.h: streams records to a report and snapshots to its values file. After every flush
+ * the report is a whole JSON document, and its header says whether work was still in flight.
+ *
+ * One thread uses a writer; only report_writer_set_state may be called beside it. The first error
+ * sticks: later calls do nothing, and report_writer_flush returns it. */
+#pragma once
+
+#include "report/json.h"
+#include "report/records.h"
+
+struct report_writer;
+
+enum report_state {
+    STATE_BUSY, /* the program may have done more than the report holds */
+    STATE_IDLE, /* it is running, and all that it did is here */
+    STATE_DONE, /* it exited */
+    STATE_LOST, /* recording stopped before the program did */
+    STATE_COUNT
+};
+
+extern const char *const report_state_names[STATE_COUNT];
+
+/* What was seen of one region. Either snapshot may be SNAPSHOT_NONE. */
+struct observation {
+    struct snapshot before;
+    struct snapshot after;
+    uint64_t upload_hash; /* of an upload that the host hashed itself, else 0 */
+};
+
+/* Takes over both descriptors and `run`, the header's account of the process, even on failure.
+ * Returns 0 or a negative errno. Values stop at half of `disk_limit`, and digests go on. */
+int report_writer_open(int report_fd, int values_fd, uint64_t run_id, cJSON *run,
+                       uint64_t disk_limit, struct report_writer **out);
+void report_writer_close(struct report_writer *writer);
+
+/* An empty record of this type. */
+cJSON *report_record(const char *type);
+
+/* These two add fields to a record: what the operation is, and what was seen when it ran. */
+void report_describe(struct report_writer *writer, cJSON *record, const struct operation *op,
+                     const void *args, size_t args_size);
+void report_observe(struct report_writer *writer, cJSON *record, const struct operation *op,
+                    const struct observation *observations);
+
+/* Takes over `line`, a printed record; NULL counts as out of memory. */
+void report_writer_append(struct report_writer *writer, char *line);
+
+/* Returns 0 or a negative errno. */
+int report_writer_flush(struct report_writer *writer);
+void report_writer_set_state(const struct report_writer *writer, enum report_state state);
+
+uint64_t report_writer_size(const struct report_writer *writer);
+bool report_writer_keeps_values(const struct report_writer *writer);

@@ -1,0 +1,139 @@
+#include "shim/context.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "kernels/image.h"
+#include "shim/driver.h"
+#include "shim/kernel_table.h"
+#include "shim/provenance.h"
+#include "shim/recorder.h"
+#include "shim/settings.h"
+
+/* Only ever prepended to, so it is read without a lock. */
+static _Atomic(struct context *) contexts;
+static pthread_mutex_t setting_up = PTHREAD_MUTEX_INITIALIZER;
+
+bool place_of_thread(struct place *place)
+{
+    return driver.cuCtxGetCurrent(&place->context) == CUDA_SUCCESS && place->context &&
+           driver.cuCtxGetDevice(&place->device) == CUDA_SUCCESS;
+}
+
+static struct context *find(CUcontext handle)
+{
+    for (struct context *context = contexts; context; context = context->next)
+        if (context->place.context == handle && !context->gone)
+            return context;
+    return NULL;
+}
+
+/* All at once, before the application's first kernel: a later load could wait for that kernel. */
+static bool load_kernels(struct context *context)
+{
+    CUmodule module;
+    CUresult result = driver.cuModuleLoadData(&module, probe_image);
+
+    if (result == CUDA_SUCCESS)
+        result = driver.cuModuleGetFunction(&context->probe_few, module, "phaseshim_probe_few");
+    if (result == CUDA_SUCCESS)
+        result = driver.cuModuleGetFunction(&context->probe_many, module, "phaseshim_probe_many");
+    if (result == CUDA_SUCCESS)
+        result = driver.cuModuleGetFunction(&context->open_frame, module, "phaseshim_open_frame");
+    if (result == CUDA_SUCCESS)
+        result = driver.cuStreamCreate(&context->idle_stream, CU_STREAM_NON_BLOCKING);
+    return recorder_check(result, "load the probe kernels, which need sm_75 and the driver's JIT");
+}
+
+/* The mapping is ours and not the driver's, so it stays readable when the context dies. */
+static bool map_ring(struct ring *ring)
+{
+    enum { PAGE = 4096 };
+    uint64_t size = settings.ring_bytes / PAGE * PAGE;
+    void *host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CUdeviceptr device_address = 0;
+
+    if (host == MAP_FAILED) {
+        recorder_stop("there is no memory for the ring; lower PHASESHIM_RING");
+        return false;
+    }
+    /* A fork must not turn pages that the GPU writes into copies. */
+    madvise(host, size, MADV_DONTFORK);
+    CUresult result = driver.cuMemHostRegister_v2(host, size, CU_MEMHOSTREGISTER_DEVICEMAP);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuMemHostGetDevicePointer_v2(&device_address, host, 0);
+    else
+        munmap(host, size);
+    *ring = (struct ring){.host = host, .device_address = device_address, .size = size};
+    return recorder_check(result, "map the ring for the GPU (a lower PHASESHIM_RING may help)");
+}
+
+static struct context *set_up(void)
+{
+    struct context *context = calloc(1, sizeof *context);
+
+    if (!context) {
+        recorder_stop(OUT_OF_MEMORY);
+        return NULL;
+    }
+    CUstreamCaptureMode mode = capture_mode_relax();
+    bool placed = place_of_thread(&context->place);
+    bool ready = placed && load_kernels(context) && map_ring(&context->ring);
+
+    capture_mode_restore(mode);
+    if (!ready) {
+        if (!placed)
+            recorder_stop("the driver does not name the context's device");
+        free(context);
+        return NULL;
+    }
+    recorder_note(provenance_device(context->place.device));
+    context->next = contexts;
+    return contexts = context;
+}
+
+struct context *context_current(void)
+{
+    CUcontext handle = NULL;
+
+    if (driver.cuCtxGetCurrent(&handle) != CUDA_SUCCESS || !handle)
+        return NULL;
+    struct context *context = find(handle);
+    if (context)
+        return context;
+
+    /* Outside our lock, since it takes the loader's. */
+    recorder_note(provenance_libraries());
+    pthread_mutex_lock(&setting_up);
+    context = find(handle);
+    if (!context && recorder_is_running())
+        context = set_up();
+    pthread_mutex_unlock(&setting_up);
+    return context;
+}
+
+bool context_has_failed(const struct context *context)
+{
+    if (context->gone)
+        return true;
+    CUstreamCaptureMode mode = capture_mode_relax();
+    CUresult result = driver.cuStreamQuery(context->idle_stream);
+
+    capture_mode_restore(mode);
+    return result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY;
+}
+
+void context_forget(CUcontext handle)
+{
+    struct context *context = find(handle);
+
+    recorder_lock();
+    memory_forget_context(handle);
+    if (context) {
+        context->gone = true;
+        recorder_retire_ring(context);
+    }
+    recorder_unlock();
+    kernel_table_forget_handles();
+}

@@ -1,0 +1,31 @@
+/* shim/context.h: what the shim keeps in each CUDA context: the probe kernels and their ring.
+ * Call without the recorder's lock. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "shim/memory.h"
+#include "shim/ring.h"
+
+/* Never freed, since queued records may outlive the context. */
+struct context {
+    struct place place;
+    CUfunction probe_few;
+    CUfunction probe_many;
+    CUfunction open_frame;
+    CUstream idle_stream; /* never given work; querying it tells whether the context has failed */
+    struct ring ring;     /* needs the recorder's lock */
+    atomic_bool gone;
+    struct context *next;
+};
+
+bool place_of_thread(struct place *place);
+
+/* The calling thread's context, set up at first use. NULL if it has none, or if setting it up
+ * failed, which stops the recording. */
+struct context *context_current(void);
+
+bool context_has_failed(const struct context *context);
+
+/* After the driver has destroyed or reset it. */
+void context_forget(CUcontext handle);

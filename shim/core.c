@@ -1,0 +1,124 @@
+/* shim/core.c: starts the recording at the first CUDA call, and ends it at exit. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "shim/driver.h"
+#include "shim/handlers/handlers.h"
+#include "shim/message.h"
+#include "shim/provenance.h"
+#include "shim/recorder.h"
+#include "shim/report_files.h"
+#include "shim/settings.h"
+
+enum { PROBLEM_SIZE = 600 };
+
+EXPORTED core_start phaseshim_core_start;
+
+static const struct core core = {
+#define HANDLER(handler, params) .on_##handler = on_##handler,
+#include "shim/hooks.def"
+    .on_torch_block = on_torch_block,
+    .on_torch_tensor = on_torch_tensor,
+};
+
+static pid_t recording_process;
+
+static void finish(void)
+{
+    if (getpid() != recording_process)
+        return;
+    /* Again, for those that were loaded on demand. */
+    recorder_note(provenance_libraries());
+    recorder_finish();
+}
+
+static uint64_t new_run_id(void)
+{
+    uint64_t id;
+
+    if (getrandom(&id, sizeof id, GRND_NONBLOCK) == sizeof id)
+        return id;
+    return (uint64_t)time(NULL) << 24 ^ (uint64_t)getpid();
+}
+
+static struct report_writer *open_report(int driver_version, char *problem)
+{
+    struct report_writer *writer = NULL;
+    struct report_files files;
+
+    if (!report_files_claim(settings.output, &files, problem, PROBLEM_SIZE))
+        return NULL;
+    int error = report_writer_open(files.report_fd, files.values_fd, new_run_id(),
+                                   provenance_run(files.family, driver_version),
+                                   settings.disk_bytes, &writer);
+    if (error)
+        snprintf(problem, PROBLEM_SIZE,
+                 "cannot write %.300s: %s; free space or set PHASESHIM_OUTPUT", files.path,
+                 strerror(-error));
+    return writer;
+}
+
+static bool bind_driver(void *(*find)(const char *), int *version, char *problem)
+{
+    const char *missing = driver_bind(find);
+
+    if (driver.cuDriverGetVersion)
+        driver.cuDriverGetVersion(version);
+    if (*version < OLDEST_DRIVER)
+        snprintf(problem, PROBLEM_SIZE, "the driver is for CUDA %d.%d; use one for 12.4 or later",
+                 *version / 1000, *version % 1000 / 10);
+    else if (missing)
+        snprintf(problem, PROBLEM_SIZE, "the driver has no %s; use NVIDIA's libcuda.so.1", missing);
+    return *version >= OLDEST_DRIVER && !missing;
+}
+
+/* An earlier run's report must not be taken for this one's, so a refusal is written down too. */
+static void refuse(struct report_writer *writer, const char *problem)
+{
+    shim_say("not recording: %s. The program runs on.", problem);
+    if (!writer)
+        return;
+    report_writer_append(writer, json_print(gap_record(problem)));
+    report_writer_flush(writer);
+    report_writer_set_state(writer, STATE_LOST);
+    report_writer_close(writer);
+}
+
+const struct core *phaseshim_core_start(const char *preload_version, void *(*find)(const char *))
+{
+    char problem[PROBLEM_SIZE];
+    char file_problem[PROBLEM_SIZE];
+    int driver_version = 0;
+
+    if (strcmp(preload_version, PHASESHIM_VERSION) != 0) {
+        refuse(NULL, CORE_LIBRARY " is of another version than libphaseshim.so; install both");
+        return NULL;
+    }
+    bool usable = settings_read(&settings, problem, sizeof problem);
+    if (settings.level == LEVEL_OFF)
+        return NULL;
+    usable = usable && bind_driver(find, &driver_version, problem);
+
+    struct report_writer *writer = open_report(driver_version, file_problem);
+    if (!usable || !writer) {
+        refuse(writer, usable ? file_problem : problem);
+        return NULL;
+    }
+    if (recorder_start(writer) != 0) {
+        refuse(writer, "cannot start a thread; raise the limit on processes");
+        return NULL;
+    }
+    recording_process = getpid();
+    atexit(finish);
+    if (settings.rules) {
+        const char *ignored = "PHASESHIM_RULES is set, but this version applies no phase rules";
+
+        shim_say("%s; unset it.", ignored);
+        recorder_note(gap_record(ignored));
+    }
+    return &core;
+}

@@ -1,0 +1,43 @@
+/* shim/core.h: the one interface between the thin preload and the core that it loads. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "shim/cuda_api.h"
+
+#define CORE_LIBRARY "libphaseshim-core.so"
+#define CORE_ENTRY "phaseshim_core_start"
+#define EXPORTED __attribute__((visibility("default")))
+#define UNWRAP(...) __VA_ARGS__
+
+/* What a handler must know about the entry that the application called. */
+struct call {
+    void *real;
+    CUstream default_stream; /* what a NULL stream means in this entry */
+};
+
+/* The driver's own entry, for a handler to call with the application's arguments. */
+#define REAL(call, name) ((__typeof__(name) *)(call)->real)
+
+struct torch_tensor {
+    uint64_t address;
+    const int64_t *sizes;
+    const int64_t *strides; /* NULL where it is contiguous */
+    uint64_t rank;
+    int scalar_type; /* c10::ScalarType */
+};
+
+struct core {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define HANDLER(handler, params) CUresult (*on_##handler)(const struct call *call, UNWRAP params);
+#include "shim/hooks.def"
+
+    /* A block of PyTorch's caching allocator; a negative size is a free. */
+    void (*on_torch_block)(uint64_t address, int64_t size);
+    void (*on_torch_tensor)(const struct torch_tensor *tensor);
+};
+
+/* `find` gives the driver's own address for an exported name, or NULL. Returns NULL where calls
+ * are to go straight to the driver; the core has then said why, unless it was switched off. */
+typedef const struct core *core_start(const char *preload_version, void *(*find)(const char *));

@@ -1,0 +1,74 @@
+/* shim/driver.h: the driver entries that the shim calls for itself. They never pass a hook, and
+ * all exist in driver 12.4. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "shim/cuda_api.h"
+
+enum { OLDEST_DRIVER = 12040 };
+
+#define DRIVER_CALLS(X)                                                                            \
+    X(cuCtxGetCurrent)                                                                             \
+    X(cuCtxGetDevice)                                                                              \
+    X(cuDeviceGetAttribute)                                                                        \
+    X(cuDeviceGetName)                                                                             \
+    X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuDriverGetVersion)                                                                          \
+    X(cuEventCreate)                                                                               \
+    X(cuEventDestroy_v2)                                                                           \
+    X(cuEventRecord)                                                                               \
+    X(cuFuncGetName)                                                                               \
+    X(cuFuncGetParamInfo)                                                                          \
+    X(cuGetErrorName)                                                                              \
+    X(cuGraphAddDependencies_v2)                                                                   \
+    X(cuGraphAddKernelNode_v2)                                                                     \
+    X(cuGraphClone)                                                                                \
+    X(cuGraphDestroy)                                                                              \
+    X(cuGraphExecDestroy)                                                                          \
+    X(cuGraphGetEdges_v2)                                                                          \
+    X(cuGraphGetNodes)                                                                             \
+    X(cuGraphInstantiateWithFlags)                                                                 \
+    X(cuGraphKernelNodeGetParams_v2)                                                               \
+    X(cuGraphLaunch)                                                                               \
+    X(cuGraphMemcpyNodeGetParams)                                                                  \
+    X(cuGraphMemsetNodeGetParams)                                                                  \
+    X(cuGraphNodeFindInClone)                                                                      \
+    X(cuGraphNodeGetType)                                                                          \
+    X(cuKernelGetName)                                                                             \
+    X(cuKernelGetParamInfo)                                                                        \
+    X(cuLaunchKernel)                                                                              \
+    X(cuMemHostGetDevicePointer_v2)                                                                \
+    X(cuMemHostRegister_v2)                                                                        \
+    X(cuModuleGetFunction)                                                                         \
+    X(cuModuleLoadData)                                                                            \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuStreamCreate)                                                                              \
+    X(cuStreamGetCaptureInfo_v3)                                                                   \
+    X(cuStreamGetCtx)                                                                              \
+    X(cuStreamIsCapturing)                                                                         \
+    X(cuStreamQuery)                                                                               \
+    X(cuStreamWaitEvent)                                                                           \
+    X(cuThreadExchangeStreamCaptureMode)                                                           \
+    X(cuGraphKernelNodeGetAttribute)
+
+struct driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define DECLARE_CALL(name) __typeof__(name) *name;
+    DRIVER_CALLS(DECLARE_CALL)
+#undef DECLARE_CALL
+};
+
+extern struct driver driver;
+
+/* Returns the name of an entry that the driver lacks, or NULL. */
+const char *driver_bind(void *(*find)(const char *));
+
+const char *driver_error_name(CUresult result);
+
+/* Whether the context is ruined, by any kernel; every later call then fails the same way. */
+bool driver_error_is_sticky(CUresult result);
+
+/* Brackets calls that would otherwise invalidate a capture in progress. */
+CUstreamCaptureMode capture_mode_relax(void);
+void capture_mode_restore(CUstreamCaptureMode mode);

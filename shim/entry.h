@@ -1,0 +1,54 @@
+/* shim/entry.h: one thing that the program did, on its way from a hook to the report. */
+#pragma once
+
+#include "shim/context.h"
+#include "shim/plan.h"
+
+enum entry_kind {
+    ENTRY_NOTE,   /* a finished record */
+    ENTRY_DIRECT, /* an operation outside any graph */
+    ENTRY_GRAPH,  /* a graph's description, before its first replay */
+    ENTRY_REPLAY,
+};
+
+enum entry_state {
+    ENTRY_OPEN,      /* its hook has not returned */
+    ENTRY_SUBMITTED, /* it is written once its frame, if any, is done */
+    ENTRY_CANCELLED, /* the driver refused the work; its frame will be done, and is ignored */
+    ENTRY_STRANDED,  /* its last probe was not launched, so its frame will never be done */
+};
+
+struct graph_outline;
+
+struct queue_entry {
+    struct queue_entry *next;
+    enum entry_kind kind;
+    _Atomic enum entry_state state;
+    char *note;
+    struct work *work;
+    struct graph_outline *graph;
+    uint64_t step;
+    CUstream stream;
+    bool beside_capture; /* it ran while another stream was capturing */
+    bool dropped;        /* the ring had no room for its probes */
+
+    /* Set together, where probes were queued. */
+    struct context *context;
+    struct plan *plan;
+    struct frame frame;
+    enum frame_layout layout;
+
+    /* What the host itself saw of a copy; the entry owns the data. */
+    struct observation on_host;
+    uint64_t host_bytes;
+};
+
+/* A hook's last use of its entry. `result` is the driver's answer to the application. */
+void entry_give_up(struct queue_entry *entry, CUresult result, bool stranded);
+
+/* Writes the entry's records; without `finished`, nothing from its frame. */
+void entry_write(const struct queue_entry *entry, bool finished, struct report_writer *writer);
+void entry_free(struct queue_entry *entry);
+
+/* A record that keeps a report from being a match. */
+cJSON *gap_record(const char *reason);

@@ -1,0 +1,140 @@
+#include "shim/graph/replay.h"
+
+#include "shim/driver.h"
+#include "shim/graph/capture.h"
+#include "shim/graph/shadow.h"
+#include "shim/probe_launch.h"
+#include "shim/recorder.h"
+#include "shim/watch.h"
+
+/* A graph that begins with a download is still in the step that has just ended. Needs the lock. */
+static uint64_t next_step(const struct graph_outline *outline)
+{
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        if (outline->works[i])
+            return steps_advance(&(struct step_counter){steps.step, steps.ended},
+                                 outline->works[i]);
+    return steps.step;
+}
+
+static struct probed_exec *choose_probed(struct shadow *shadow)
+{
+    const struct graph_outline *outline = shadow->outline;
+    bool probed = false;
+
+    recorder_lock();
+    uint64_t first = next_step(outline);
+    recorder_unlock();
+    for (uint64_t step = first; step <= first + outline->steps.step && !probed; step++)
+        probed = step_is_probed(step);
+    if (!probed && !outline->has_download)
+        return NULL;
+    return shadow_prepare(shadow, probed ? PROBE_ALL : PROBE_DOWNLOADS);
+}
+
+/* Needs the lock. */
+static void describe_graph(struct shadow *shadow)
+{
+    struct queue_entry *entry = shadow->described ? NULL : recorder_open_entry(ENTRY_GRAPH);
+
+    if (entry) {
+        entry->graph = outline_hold(shadow->outline);
+        entry->state = ENTRY_SUBMITTED;
+        shadow->described = true;
+    }
+    if (shadow->obstacle && !shadow->obstacle_noted) {
+        cJSON *record = report_record("unprobed");
+
+        json_put(record, "graph", json_count(shadow->outline->id));
+        json_put(record, "reason", json_text(shadow->obstacle));
+        recorder_note_locked(record);
+        shadow->obstacle_noted = true;
+    }
+}
+
+static struct queue_entry *queue_replay(struct shadow *shadow, const struct probed_exec *probed,
+                                        CUstream stream)
+{
+    const struct graph_outline *outline = shadow->outline;
+
+    recorder_lock();
+    describe_graph(shadow);
+    struct queue_entry *entry = recorder_open_entry(ENTRY_REPLAY);
+    if (entry) {
+        entry->graph = outline_hold(shadow->outline);
+        entry->stream = stream;
+        entry->beside_capture = capture_is_open();
+        entry->step = next_step(outline);
+        if (entry->step != steps.step || outline->steps.step || outline->steps.ended)
+            steps = (struct step_counter){entry->step + outline->steps.step, outline->steps.ended};
+        /* Another thread may have freed memory since the plan was checked. */
+        if (probed && (probed->checked_epoch == memory_epoch() ||
+                       plan_is_readable(probed->plan, shadow->context->place)))
+            recorder_attach_frame(entry, shadow->context, probed->plan);
+    }
+    recorder_unlock();
+    return entry;
+}
+
+/* Whether the work went in. If not, nothing of the application's did. */
+static bool launch_probed(const struct queue_entry *entry, const struct probed_exec *probed)
+{
+    return probe_open_frame(entry->context, (uint32_t)probed->plan->graph_slot,
+                            entry->frame.device_address + entry->layout, entry->stream) &&
+           recorder_check(driver.cuGraphLaunch(probed->exec, entry->stream),
+                          "launch a graph with probes");
+}
+
+static bool publish(const struct queue_entry *entry)
+{
+    struct probe_many probe;
+
+    probe.header = (struct probe_header){
+        .frame = entry->frame.device_address,
+        .publish = true,
+        .counter = entry->frame.counter,
+    };
+    return probe_launch(entry->context, &probe, entry->stream);
+}
+
+static bool can_order_launches(const struct shadow *shadow, CUstream stream)
+{
+    CUstreamCaptureStatus status;
+
+    return shadow && shadow->last_launch && !shadow->context->gone &&
+           driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+           status == CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+CUresult replay_launch(const struct call *call, CUgraphExec exec, CUstream stream)
+{
+    CUstream explicit = explicit_stream(call, stream);
+    struct shadow *shadow = shadow_find(exec);
+    struct context *context;
+    bool recorded = stream_use(explicit, &context) == STREAM_RUNNING;
+    bool ordered = can_order_launches(shadow, explicit);
+    const struct probed_exec *probed = NULL;
+    struct queue_entry *entry = NULL;
+
+    /* Even after recording has stopped: a probed launch may still be in flight. */
+    if (ordered)
+        ordered = recorder_check(driver.cuStreamWaitEvent(explicit, shadow->last_launch, 0),
+                                 "order a graph's launches");
+    if (recorded && shadow && shadow->outline) {
+        probed = ordered && context == shadow->context ? choose_probed(shadow) : NULL;
+        entry = queue_replay(shadow, probed, explicit);
+    }
+    bool has_frame = probed && entry && entry->plan;
+    bool launched = has_frame && launch_probed(entry, probed);
+    CUresult result = launched ? CUDA_SUCCESS : REAL(call, cuGraphLaunch)(exec, stream);
+
+    if (entry)
+        entry_give_up(entry, result, has_frame && !(launched && publish(entry)));
+    else if (recorded && result == CUDA_SUCCESS)
+        recorder_note(gap_record("a graph was launched whose instantiation was not seen"));
+    /* The event belongs to the shadow's context, and can only be recorded there. */
+    if (ordered && result == CUDA_SUCCESS && context == shadow->context)
+        recorder_check(driver.cuEventRecord(shadow->last_launch, explicit),
+                       "order a graph's launches");
+    return result;
+}

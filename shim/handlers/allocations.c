@@ -1,0 +1,237 @@
+/* shim/handlers/allocations.c: memory coming and going, by itself or with its context. */
+#include "shim/driver.h"
+#include "shim/handlers/handlers.h"
+#include "shim/recorder.h"
+#include "shim/watch.h"
+
+enum { MAX_DEVICES = 256 };
+
+static _Atomic(CUcontext) primary_contexts[MAX_DEVICES];
+
+static cJSON *range_record(const char *type, struct range range)
+{
+    cJSON *record = report_record(type);
+
+    json_put(record, "at", json_hex(range.base));
+    json_put(record, "bytes", json_count(range.size));
+    return record;
+}
+
+static void add_in_place(struct range range, enum memory_kind kind, struct place place)
+{
+    cJSON *record = range_record("alloc", range);
+
+    json_put(record, "memory", json_text(memory_kind_names[kind]));
+    recorder_lock();
+    memory_add(range, kind, place);
+    recorder_note_locked(record);
+    recorder_unlock();
+}
+
+static void add(uint64_t address, uint64_t size, enum memory_kind kind)
+{
+    struct place place;
+
+    if (size && place_of_thread(&place))
+        add_in_place((struct range){address, size}, kind, place);
+}
+
+CUresult on_cuMemAlloc_v2(const struct call *call, CUdeviceptr *address, size_t size)
+{
+    CUresult result = REAL(call, cuMemAlloc_v2)(address, size);
+
+    if (result == CUDA_SUCCESS)
+        add(*address, size, MEMORY_DEVICE);
+    return result;
+}
+
+CUresult on_cuMemAllocPitch_v2(const struct call *call, CUdeviceptr *address, size_t *pitch,
+                               size_t width, size_t height, unsigned element)
+{
+    CUresult result = REAL(call, cuMemAllocPitch_v2)(address, pitch, width, height, element);
+
+    if (result == CUDA_SUCCESS)
+        add(*address, *pitch * height, MEMORY_DEVICE);
+    return result;
+}
+
+CUresult on_cuMemAllocManaged(const struct call *call, CUdeviceptr *address, size_t size,
+                              unsigned flags)
+{
+    CUresult result = REAL(call, cuMemAllocManaged)(address, size, flags);
+
+    if (result == CUDA_SUCCESS && flags == CU_MEM_ATTACH_GLOBAL)
+        add(*address, size, MEMORY_MANAGED);
+    return result;
+}
+
+CUresult on_cuMemAllocAsync(const struct call *call, CUdeviceptr *address, size_t size,
+                            CUstream stream)
+{
+    CUresult result = REAL(call, cuMemAllocAsync)(address, size, stream);
+    struct context *context;
+
+    /* Under capture this makes a node, whose memory exists only while its graph runs. */
+    if (result == CUDA_SUCCESS &&
+        stream_use(explicit_stream(call, stream), &context) == STREAM_RUNNING && context)
+        add(*address, size, MEMORY_POOL);
+    return result;
+}
+
+/* With unified addressing, which every supported GPU has, a kernel uses the host's address. */
+CUresult on_cuMemAllocHost_v2(const struct call *call, void **address, size_t size)
+{
+    CUresult result = REAL(call, cuMemAllocHost_v2)(address, size);
+
+    if (result == CUDA_SUCCESS)
+        add((uintptr_t)*address, size, MEMORY_PINNED);
+    return result;
+}
+
+CUresult on_cuMemHostAlloc(const struct call *call, void **address, size_t size, unsigned flags)
+{
+    CUresult result = REAL(call, cuMemHostAlloc)(address, size, flags);
+
+    /* Write-combined memory has another address on the device. */
+    if (result == CUDA_SUCCESS && !(flags & CU_MEMHOSTALLOC_WRITECOMBINED))
+        add((uintptr_t)*address, size, MEMORY_PINNED);
+    return result;
+}
+
+static void begin_release(struct range range, CUstream ordered_stream)
+{
+    if (!range.size)
+        return;
+    recorder_lock();
+    memory_begin_release(range);
+    recorder_unlock();
+    recorder_wait_for_probes(range, ordered_stream);
+}
+
+static struct range begin_free(uint64_t address, CUstream ordered_stream)
+{
+    recorder_lock();
+    struct range range = memory_allocation_at(address);
+    recorder_unlock();
+    begin_release(range, ordered_stream);
+    return range;
+}
+
+static CUresult end_release(struct range range, CUresult result)
+{
+    if (!range.size)
+        return result;
+    recorder_lock();
+    memory_end_release(range, result == CUDA_SUCCESS);
+    if (result == CUDA_SUCCESS)
+        recorder_note_locked(range_record("free", range));
+    recorder_unlock();
+    return result;
+}
+
+CUresult on_cuMemFree_v2(const struct call *call, CUdeviceptr address)
+{
+    struct range range = begin_free(address, NULL);
+
+    return end_release(range, REAL(call, cuMemFree_v2)(address));
+}
+
+CUresult on_cuMemFreeAsync(const struct call *call, CUdeviceptr address, CUstream stream)
+{
+    struct range range = begin_free(address, explicit_stream(call, stream));
+
+    return end_release(range, REAL(call, cuMemFreeAsync)(address, stream));
+}
+
+CUresult on_cuMemFreeHost(const struct call *call, void *address)
+{
+    struct range range = begin_free((uintptr_t)address, NULL);
+
+    return end_release(range, REAL(call, cuMemFreeHost)(address));
+}
+
+CUresult on_cuMemUnmap(const struct call *call, CUdeviceptr address, size_t size)
+{
+    struct range range = {address, size};
+
+    begin_release(range, NULL);
+    return end_release(range, REAL(call, cuMemUnmap)(address, size));
+}
+
+/* A mapping cannot be read until access is granted, so this and not cuMemMap is where it begins.
+ * Of several devices that may read it, the calling thread's is the one that gets to probe it. */
+CUresult on_cuMemSetAccess(const struct call *call, CUdeviceptr address, size_t size,
+                           const CUmemAccessDesc *grants, size_t count)
+{
+    struct range range = {address, size};
+    struct place place = {NULL, CU_DEVICE_INVALID};
+    bool granted = false;
+    bool revoked = false;
+    bool placed = place_of_thread(&place);
+
+    for (size_t i = 0; grants && i < count; i++) {
+        bool on_device = grants[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE;
+
+        if (on_device && !placed && place.device == CU_DEVICE_INVALID)
+            place.device = grants[i].location.id;
+        if (grants[i].flags == CU_MEM_ACCESS_FLAGS_PROT_NONE)
+            revoked = true;
+        else
+            granted |= on_device && grants[i].location.id == place.device;
+    }
+    if (revoked)
+        begin_release(range, NULL);
+    CUresult result = REAL(call, cuMemSetAccess)(address, size, grants, count);
+
+    if (revoked)
+        end_release(range, result);
+    else if (granted && size && result == CUDA_SUCCESS)
+        add_in_place(range, MEMORY_MAPPED, place);
+    return result;
+}
+
+CUresult on_cuDevicePrimaryCtxRetain(const struct call *call, CUcontext *context, CUdevice device)
+{
+    CUresult result = REAL(call, cuDevicePrimaryCtxRetain)(context, device);
+
+    if (result == CUDA_SUCCESS && device >= 0 && device < MAX_DEVICES)
+        primary_contexts[device] = *context;
+    return result;
+}
+
+static void forget_primary_context(CUdevice device)
+{
+    if (device >= 0 && device < MAX_DEVICES && primary_contexts[device])
+        context_forget(primary_contexts[device]);
+}
+
+CUresult on_cuDevicePrimaryCtxRelease_v2(const struct call *call, CUdevice device)
+{
+    CUresult result = REAL(call, cuDevicePrimaryCtxRelease_v2)(device);
+    unsigned flags;
+    int active = 1;
+
+    if (result == CUDA_SUCCESS)
+        driver.cuDevicePrimaryCtxGetState(device, &flags, &active);
+    if (!active)
+        forget_primary_context(device);
+    return result;
+}
+
+CUresult on_cuDevicePrimaryCtxReset_v2(const struct call *call, CUdevice device)
+{
+    CUresult result = REAL(call, cuDevicePrimaryCtxReset_v2)(device);
+
+    if (result == CUDA_SUCCESS)
+        forget_primary_context(device);
+    return result;
+}
+
+CUresult on_cuCtxDestroy_v2(const struct call *call, CUcontext context)
+{
+    CUresult result = REAL(call, cuCtxDestroy_v2)(context);
+
+    if (result == CUDA_SUCCESS)
+        context_forget(context);
+    return result;
+}

@@ -1,0 +1,12 @@
+/* shim/handlers/handlers.h: a handler for each row of the hook table. Each makes the application's
+ * call, with its own arguments, exactly once, and returns the driver's answer. */
+#pragma once
+
+#include "shim/core.h"
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define HANDLER(handler, params) CUresult on_##handler(const struct call *call, UNWRAP params);
+#include "shim/hooks.def"
+
+void on_torch_block(uint64_t address, int64_t size);
+void on_torch_tensor(const struct torch_tensor *tensor);

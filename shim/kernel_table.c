@@ -1,0 +1,219 @@
+#include "shim/kernel_table.h"
+
+#include <libiberty/demangle.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/writer.h"
+#include "shim/driver.h"
+#include "shim/range_map.h"
+#include "shim/recorder.h"
+#include "shim/settings.h"
+#include "shim/signature.h"
+
+/* Parameters total at most 32764 bytes; a driver that lists more is not to be believed. */
+enum { MAX_ARGS_SIZE = 32764 };
+
+struct known_handle {
+    struct range range;
+    bool is_library_kernel;
+    const struct kernel *kernel;
+};
+
+struct known_symbol {
+    char *symbol;
+    struct kernel *kernel;
+};
+
+static struct range_map handles;
+static void *symbols;
+static uint32_t last_id;
+
+static CUresult ask_name(CUfunction handle, bool is_library_kernel, const char **name)
+{
+    return is_library_kernel ? driver.cuKernelGetName(name, (CUkernel)handle)
+                             : driver.cuFuncGetName(name, handle);
+}
+
+static CUresult ask_param(CUfunction handle, bool is_library_kernel, size_t index, size_t *offset,
+                          size_t *size)
+{
+    return is_library_kernel ? driver.cuKernelGetParamInfo((CUkernel)handle, index, offset, size)
+                             : driver.cuFuncGetParamInfo(handle, index, offset, size);
+}
+
+/* Offsets do not follow C's layout rules, and only an error says where the list ends. */
+static struct kernel *ask_layout(CUfunction handle, bool is_library_kernel)
+{
+    struct kernel *kernel = calloc(1, sizeof *kernel);
+    CUresult result = CUDA_SUCCESS;
+    size_t offset;
+    size_t size;
+
+    while (kernel &&
+           (result = ask_param(handle, is_library_kernel, kernel->param_count, &offset, &size)) ==
+               CUDA_SUCCESS &&
+           offset + size <= MAX_ARGS_SIZE) {
+        struct kernel *grown =
+            realloc(kernel, sizeof *kernel + (kernel->param_count + 1) * sizeof *kernel->params);
+
+        if (!grown) {
+            free(kernel);
+            return NULL;
+        }
+        kernel = grown;
+        kernel->params[kernel->param_count++] =
+            (struct kernel_param){(uint32_t)offset, (uint32_t)size, DTYPE_UNKNOWN};
+        kernel->args_size = (uint32_t)larger(kernel->args_size, offset + size);
+    }
+    if (kernel)
+        kernel->has_layout = result == CUDA_ERROR_INVALID_VALUE;
+    return kernel;
+}
+
+static void read_name(struct kernel *kernel, const char *name)
+{
+    uint8_t *dtypes = malloc(kernel->param_count + 1);
+
+    kernel->selected = !settings.kernels || globs_match(settings.kernels, name);
+    kernel->ends_step = settings.step_kernel && globs_match(settings.step_kernel, name);
+    if (!dtypes)
+        return;
+    signature_pointer_dtypes(name, dtypes, kernel->param_count);
+    for (uint32_t i = 0; i < kernel->param_count; i++)
+        kernel->params[i].dtype = dtypes[i];
+    free(dtypes);
+}
+
+static cJSON *kernel_record(const struct kernel *kernel, const char *name, const char *symbol)
+{
+    cJSON *record = report_record("kernel");
+
+    json_put(record, "id", json_count(kernel->id));
+    json_put(record, "name", json_text(name));
+    json_put(record, "symbol", json_text(symbol));
+    cJSON *params = json_put(record, "params", cJSON_CreateArray());
+    for (uint32_t i = 0; i < kernel->param_count; i++)
+        json_put(params, NULL,
+                 json_counts((uint32_t[]){kernel->params[i].offset, kernel->params[i].size}, 2));
+    return record;
+}
+
+/* Triton gives one name to kernels with different parameters, so the layout counts too. */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct known_symbol *a = left;
+    const struct known_symbol *b = right;
+    int order = strcmp(a->symbol, b->symbol);
+
+    if (order == 0)
+        order = (int)a->kernel->has_layout - (int)b->kernel->has_layout;
+    if (order == 0)
+        order = (int)a->kernel->param_count - (int)b->kernel->param_count;
+    for (uint32_t i = 0; order == 0 && i < a->kernel->param_count; i++) {
+        order = (int)a->kernel->params[i].offset - (int)b->kernel->params[i].offset;
+        if (order == 0)
+            order = (int)a->kernel->params[i].size - (int)b->kernel->params[i].size;
+    }
+    return order;
+}
+
+/* Takes over `kernel`, and returns it or the equal one that was there first. */
+static const struct kernel *intern(struct kernel *kernel, const char *symbol, const char *name)
+{
+    struct known_symbol *known = malloc(sizeof *known);
+    struct known_symbol **found = NULL;
+
+    if (known)
+        *known = (struct known_symbol){strdup(symbol), kernel};
+    if (known && known->symbol)
+        found = tsearch(known, &symbols, compare_symbols);
+    if (found && *found == known) {
+        kernel->id = ++last_id;
+        recorder_note_locked(kernel_record(kernel, name, symbol));
+        return kernel; // NOLINT(clang-analyzer-unix.Malloc): the tree holds `known`.
+    }
+    free(known ? known->symbol : NULL);
+    free(known);
+    free(kernel);
+    return found ? (*found)->kernel : NULL;
+}
+
+static void remember(const void *handle, bool is_library_kernel, const struct kernel *kernel)
+{
+    struct known_handle *known = malloc(sizeof *known);
+
+    if (!known)
+        return;
+    *known = (struct known_handle){handle_range(handle), is_library_kernel, kernel};
+    range_map_put(&handles, known);
+}
+
+static const struct kernel *learn(CUfunction handle, bool is_library_kernel)
+{
+    CUstreamCaptureMode mode = capture_mode_relax();
+    const char *symbol = NULL;
+    bool named = ask_name(handle, is_library_kernel, &symbol) == CUDA_SUCCESS;
+
+    if (!named) {
+        is_library_kernel = !is_library_kernel;
+        named = ask_name(handle, is_library_kernel, &symbol) == CUDA_SUCCESS;
+    }
+    struct kernel *kernel =
+        named ? ask_layout(handle, is_library_kernel) : calloc(1, sizeof *kernel);
+    capture_mode_restore(mode);
+    if (!kernel)
+        return NULL;
+    if (!named || !symbol)
+        symbol = "(unnamed kernel)";
+
+    /* The demangler's default limit refuses names of the length that templates reach. */
+    char *demangled = cplus_demangle_v3(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
+    const char *name = demangled ? demangled : symbol;
+
+    read_name(kernel, name);
+    recorder_lock();
+    const struct kernel *interned = intern(kernel, symbol, name);
+    if (named)
+        remember(handle, is_library_kernel, interned);
+    recorder_unlock();
+    free(demangled);
+    return interned;
+}
+
+const struct kernel *kernel_table_find(CUfunction handle)
+{
+    recorder_lock();
+    const struct known_handle *found = range_map_find(&handles, (uintptr_t)handle, 1);
+    struct known_handle known = found ? *found : (struct known_handle){0};
+    recorder_unlock();
+
+    return known.kernel ? known.kernel : learn(handle, known.is_library_kernel);
+}
+
+void kernel_table_note_library_kernel(CUkernel handle)
+{
+    recorder_lock();
+    const struct known_handle *known = range_map_find(&handles, (uintptr_t)handle, 1);
+    if (!known || !known->is_library_kernel)
+        remember(handle, true, NULL);
+    recorder_unlock();
+}
+
+/* A library kernel's kind stays noted, since other libraries' handles live on. */
+static bool forget_kernel(const void *item, const void *unused)
+{
+    struct known_handle *known = (struct known_handle *)item;
+
+    (void)unused;
+    known->kernel = NULL;
+    return !known->is_library_kernel;
+}
+
+void kernel_table_forget_handles(void)
+{
+    recorder_lock();
+    range_map_purge(&handles, forget_kernel, NULL);
+    recorder_unlock();
+}

@@ -1,0 +1,21 @@
+/* shim/preload/exports.c: the exported driver entries, one for each row of the table. */
+#include "shim/preload/preload.h"
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)
+#define EXPORT(symbol, handler, default_stream, params, args)                                      \
+    EXPORTED CUresult symbol params                                                                \
+    {                                                                                              \
+        struct call call = {driver_entry(HOOK_##symbol), default_stream};                          \
+        int saved_errno;                                                                           \
+                                                                                                   \
+        if (!call.real)                                                                            \
+            return NO_DRIVER_ENTRY;                                                                \
+        const struct core *core = core_enter(true, &saved_errno);                                  \
+        if (!core)                                                                                 \
+            return REAL(&call, symbol) args;                                                       \
+        CUresult answer = core->on_##handler(&call, UNWRAP args);                                  \
+        core_leave(saved_errno);                                                                   \
+        return answer;                                                                             \
+    }
+#include "shim/hooks.def"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)

@@ -1,0 +1,78 @@
+/* shim/preload/guard.c: loads the core, and guards each call into it. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim/message.h"
+#include "shim/preload/preload.h"
+
+static _Atomic(const struct core *) running_core;
+static _Thread_local bool inside_core __attribute__((tls_model("initial-exec")));
+static char own_path[PATH_MAX];
+
+/* LD_PRELOAD is often relative, and the program may change directory before it uses CUDA. */
+__attribute__((constructor)) static void find_own_path(void)
+{
+    int saved_errno = errno;
+    Dl_info self;
+
+    if (!dladdr(own_path, &self) || !realpath(self.dli_fname, own_path))
+        own_path[0] = '\0';
+    errno = saved_errno;
+}
+
+/* CUDA does not work in a child forked after its first use, and the report is the parent's. */
+static void pass_through_in_child(void)
+{
+    running_core = NULL;
+}
+
+static void load_core(void)
+{
+    char path[PATH_MAX + sizeof CORE_LIBRARY];
+
+    /* Another library's constructor may use CUDA before ours has run. */
+    if (!own_path[0])
+        find_own_path();
+    const char *slash = strrchr(own_path, '/');
+    snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path,
+             CORE_LIBRARY);
+
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    core_start *start = library ? (core_start *)real_dlsym(library, CORE_ENTRY) : NULL;
+
+    if (!start) {
+        shim_say("not recording: %s. Keep " CORE_LIBRARY " beside libphaseshim.so.", dlerror());
+        return;
+    }
+    pthread_atfork(NULL, NULL, pass_through_in_child);
+    running_core = start(PHASESHIM_VERSION, driver_symbol);
+}
+
+const struct core *core_enter(bool load, int *saved_errno)
+{
+    static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+
+    if (inside_core)
+        return NULL;
+    *saved_errno = errno;
+    inside_core = true;
+    if (load)
+        pthread_once(&loaded, load_core);
+
+    const struct core *core = running_core;
+    if (!core)
+        core_leave(*saved_errno);
+    return core;
+}
+
+void core_leave(int saved_errno)
+{
+    inside_core = false;
+    errno = saved_errno;
+}

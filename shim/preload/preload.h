@@ -1,0 +1,28 @@
+/* shim/preload/preload.h: what the files of libphaseshim.so share. The library needs libc alone
+ * and does nothing until a CUDA call, so a shell or compiler that inherits it is not affected. */
+#pragma once
+
+#include "shim/core.h"
+
+enum hook {
+#define EXPORT(symbol, handler, default_stream, params, args) HOOK_##symbol,
+#include "shim/hooks.def"
+    HOOK_cuGetProcAddress,
+    HOOK_cuGetProcAddress_v2,
+    HOOK_COUNT
+};
+
+/* libc's dlsym, which never answers with a hook in place of the driver's entry. */
+void *real_dlsym(void *handle, const char *name);
+
+/* The driver's own address for an exported name, or for a hook's; NULL if it has none. */
+void *driver_symbol(const char *name);
+void *driver_entry(enum hook hook);
+
+/* What a hook returns when the driver lacks its entry, or there is no driver. */
+#define NO_DRIVER_ENTRY CUDA_ERROR_NOT_FOUND
+
+/* The core, if it is recording and this thread is not already inside it. Then the caller must
+ * pass `saved_errno` to core_leave. Only a CUDA call may `load` it. */
+const struct core *core_enter(bool load, int *saved_errno);
+void core_leave(int saved_errno);

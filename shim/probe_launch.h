@@ -1,0 +1,14 @@
+/* shim/probe_launch.h: turns a probe's tasks into a kernel launch or a graph node. */
+#pragma once
+
+#include "kernels/probe.h"
+#include "shim/context.h"
+
+/* The launch keeps pointers to `probe` and to `param`, a word of the caller's. */
+CUDA_KERNEL_NODE_PARAMS probe_kernel(const struct context *context, struct probe_many *probe,
+                                     void **param);
+
+/* Each stops the recording if it fails. */
+bool probe_launch(const struct context *context, struct probe_many *probe, CUstream stream);
+bool probe_open_frame(const struct context *context, uint32_t graph_slot, uint64_t frame,
+                      CUstream stream);

@@ -1,0 +1,337 @@
+#include "shim/recorder.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "shim/driver.h"
+#include "shim/message.h"
+#include "shim/settings.h"
+
+enum {
+    MILLISECOND = 1000 * 1000,
+    POLL_INTERVAL = MILLISECOND / 2,
+    IDLE_POLL_INTERVAL = 10 * MILLISECOND,
+    FLUSH_INTERVAL = 25 * MILLISECOND,
+    QUIET_BEFORE_IDLE = 50 * MILLISECOND,
+    PATIENCE_AT_EXIT = 2000 * MILLISECOND,
+    MAX_QUEUED_ENTRIES = 1 << 20,
+    MAX_QUEUED_HOST_BYTES = 64 << 20,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct queue_entry *oldest;
+static struct queue_entry **newest_link = &oldest;
+static uint64_t queued_entries;
+static bool report_says_idle;
+
+static struct report_writer *writer;
+static pthread_t drain_thread;
+static atomic_bool running;
+static atomic_bool exiting;
+static atomic_bool values_wanted = true;
+static _Atomic uint64_t queued_host_bytes;
+
+static char stop_reason[600];
+static atomic_bool stop_reason_ready;
+
+void recorder_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void recorder_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+bool recorder_is_running(void)
+{
+    return running;
+}
+
+void recorder_stop(const char *format, ...)
+{
+    va_list arguments;
+
+    if (!atomic_exchange(&running, false))
+        return;
+    va_start(arguments, format);
+    vsnprintf(stop_reason, sizeof stop_reason, format, arguments);
+    va_end(arguments);
+    /* At once: a kill may come before the drain thread wakes, and "idle" would be untrue. */
+    report_writer_set_state(writer, STATE_LOST);
+    stop_reason_ready = true;
+    shim_say("recording stopped: %s. The program runs on.", stop_reason);
+}
+
+bool recorder_check(CUresult result, const char *action)
+{
+    if (driver_error_is_sticky(result))
+        recorder_stop("a kernel has failed with %s", driver_error_name(result));
+    else if (result != CUDA_SUCCESS)
+        recorder_stop("cannot %s: %s", action, driver_error_name(result));
+    return result == CUDA_SUCCESS;
+}
+
+/* Needs the lock. A stop may cut in between the test and the write, so it is looked for after. */
+static void set_state(enum report_state state)
+{
+    report_writer_set_state(writer, state);
+    if (stop_reason_ready)
+        report_writer_set_state(writer, STATE_LOST);
+    report_says_idle = state == STATE_IDLE;
+}
+
+struct queue_entry *recorder_open_entry(enum entry_kind kind)
+{
+    if (queued_entries >= MAX_QUEUED_ENTRIES)
+        recorder_stop("a million operations are waiting for the GPU or the disk");
+    struct queue_entry *entry = running ? calloc(1, sizeof *entry) : NULL;
+
+    if (!entry) {
+        recorder_stop(OUT_OF_MEMORY);
+        return NULL;
+    }
+    /* Before the work starts, or a kill could leave a report that claims to be complete. */
+    if (report_says_idle)
+        set_state(STATE_BUSY);
+    entry->kind = kind;
+    *newest_link = entry;
+    newest_link = &entry->next;
+    queued_entries++;
+    return entry;
+}
+
+void recorder_note_locked(cJSON *record)
+{
+    char *note = json_print(record);
+    struct queue_entry *entry = note ? recorder_open_entry(ENTRY_NOTE) : NULL;
+
+    if (!entry) {
+        recorder_stop(OUT_OF_MEMORY);
+        free(note);
+        return;
+    }
+    entry->note = note;
+    entry->state = ENTRY_SUBMITTED;
+}
+
+void recorder_note(cJSON *record)
+{
+    recorder_lock();
+    recorder_note_locked(record);
+    recorder_unlock();
+}
+
+bool recorder_attach_frame(struct queue_entry *entry, struct context *context, struct plan *plan)
+{
+    entry->dropped = context->gone || !plan_take_frame(plan, &context->ring, values_wanted,
+                                                       &entry->frame, &entry->layout);
+    if (entry->dropped)
+        return false;
+    entry->context = context;
+    entry->plan = plan_hold(plan);
+    return true;
+}
+
+bool recorder_admit_host_bytes(struct queue_entry *entry, uint64_t bytes)
+{
+    if (queued_host_bytes + bytes > MAX_QUEUED_HOST_BYTES)
+        return false;
+    queued_host_bytes += bytes;
+    entry->host_bytes += bytes;
+    return true;
+}
+
+void recorder_retire_ring(struct context *context)
+{
+    struct ring *ring = &context->ring;
+
+    if (context->gone && ring->host && ring->frames_returned == ring->frames_taken) {
+        munmap(ring->host, ring->size);
+        ring->host = NULL;
+    }
+}
+
+static void sleep_for(long nanoseconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
+static int64_t now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
+}
+
+static bool awaits_probes(const struct queue_entry *entry)
+{
+    return entry->plan && entry->state != ENTRY_STRANDED && !entry->context->gone &&
+           !frame_is_done(&entry->frame);
+}
+
+void recorder_wait_for_probes(struct range range, CUstream ordered_stream)
+{
+    /* Each thread has a stream of its own behind this one handle. */
+    if (ordered_stream == CU_STREAM_PER_THREAD)
+        ordered_stream = NULL;
+    for (;;) {
+        const struct context *busy = NULL;
+
+        recorder_lock();
+        for (const struct queue_entry *entry = oldest; entry && !busy; entry = entry->next)
+            if (awaits_probes(entry) && entry->stream != ordered_stream &&
+                plan_reads(entry->plan, range))
+                busy = entry->context;
+        recorder_unlock();
+        if (!busy || context_has_failed(busy))
+            return;
+        sleep_for(POLL_INTERVAL);
+    }
+}
+
+/* Only the drain thread uses what follows. */
+static bool report_is_sealed;
+
+static void seal_report(void)
+{
+    if (!report_is_sealed && stop_reason_ready)
+        report_writer_append(writer, json_print(gap_record(stop_reason)));
+    report_is_sealed = stop_reason_ready;
+}
+
+static void flush_report(void)
+{
+    int error = report_writer_flush(writer);
+
+    if (error)
+        recorder_stop("cannot write the report: %s", strerror(-error));
+}
+
+static void check_disk_use(void)
+{
+    values_wanted = report_writer_keeps_values(writer);
+    if (report_writer_size(writer) < settings.disk_bytes)
+        return;
+    recorder_stop("the report has reached its cap of %llu bytes; raise PHASESHIM_DISK, or probe "
+                  "less with PHASESHIM_EVERY",
+                  (unsigned long long)settings.disk_bytes);
+    seal_report();
+}
+
+static void remove_oldest(void)
+{
+    struct queue_entry *entry = oldest;
+
+    recorder_lock();
+    oldest = entry->next;
+    if (!oldest)
+        newest_link = &oldest;
+    queued_entries--;
+    if (entry->plan) {
+        ring_return(&entry->context->ring, &entry->frame);
+        recorder_retire_ring(entry->context);
+    }
+    recorder_unlock();
+    queued_host_bytes -= entry->host_bytes;
+    entry_free(entry);
+}
+
+enum progress { QUEUE_EMPTY, QUEUE_WAITING, QUEUE_MOVED };
+
+static enum progress drain_oldest(bool give_up_waiting)
+{
+    recorder_lock();
+    const struct queue_entry *entry = oldest;
+    recorder_unlock();
+
+    if (!entry)
+        return QUEUE_EMPTY;
+    if (entry->state == ENTRY_OPEN || (awaits_probes(entry) && !give_up_waiting))
+        return QUEUE_WAITING;
+    if (!report_is_sealed) {
+        entry_write(entry, entry->plan && frame_is_done(&entry->frame), writer);
+        check_disk_use();
+    }
+    remove_oldest();
+    return QUEUE_MOVED;
+}
+
+static void declare_if_drained(enum report_state state)
+{
+    recorder_lock();
+    if (!oldest && (state != STATE_IDLE || !report_says_idle))
+        set_state(state);
+    recorder_unlock();
+}
+
+static void *drain(void *unused)
+{
+    int64_t moved_at = now();
+    int64_t flushed_at = moved_at;
+    bool give_up_waiting = false;
+
+    for (;;) {
+        bool exit_seen = exiting;
+        enum progress progress = drain_oldest(give_up_waiting);
+        int64_t time = now();
+
+        if (progress == QUEUE_MOVED)
+            moved_at = time;
+        if (progress == QUEUE_EMPTY)
+            seal_report();
+        if (exit_seen &&
+            (progress == QUEUE_EMPTY || (progress == QUEUE_WAITING && give_up_waiting)))
+            break;
+        give_up_waiting |= exit_seen && time - moved_at > PATIENCE_AT_EXIT;
+
+        bool quiet = progress == QUEUE_EMPTY && time - moved_at > QUIET_BEFORE_IDLE;
+        if (quiet || time - flushed_at > FLUSH_INTERVAL) {
+            flush_report();
+            flushed_at = time;
+        }
+        if (quiet)
+            declare_if_drained(STATE_IDLE);
+        if (progress != QUEUE_MOVED)
+            sleep_for(quiet ? IDLE_POLL_INTERVAL : POLL_INTERVAL);
+    }
+    seal_report();
+    flush_report();
+    declare_if_drained(STATE_DONE);
+    return unused;
+}
+
+int recorder_start(struct report_writer *report)
+{
+    sigset_t all;
+    sigset_t previous;
+
+    writer = report;
+    running = true;
+    /* The program's signals are for its own threads. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int error = pthread_create(&drain_thread, NULL, drain, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (error)
+        running = false;
+    else
+        pthread_setname_np(drain_thread, "phaseshim");
+    return error;
+}
+
+void recorder_finish(void)
+{
+    running = false;
+    exiting = true;
+    pthread_join(drain_thread, NULL);
+}

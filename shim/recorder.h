@@ -1,0 +1,48 @@
+/* shim/recorder.h: the queue from the hooks to the report, and the thread that drains it.
+ *
+ * One lock guards the queue and the shim's tables. It is never held across a driver call, since
+ * any of those may block, nor while the report is flushed. */
+#pragma once
+
+#include "shim/entry.h"
+
+#define OUT_OF_MEMORY "the host is out of memory"
+
+/* Takes over the writer. Returns 0 or an errno. */
+int recorder_start(struct report_writer *report);
+
+/* For the process's exit. Reads host memory only, since the driver may be gone. */
+void recorder_finish(void);
+
+bool recorder_is_running(void);
+
+/* Ends the recording for good and says why, once. What is queued still reaches the report, and
+ * the program runs on. With or without the lock. */
+void recorder_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Whether one of the shim's own driver calls succeeded; if not, stops: "cannot <action>". */
+bool recorder_check(CUresult result, const char *action);
+
+void recorder_lock(void);
+void recorder_unlock(void);
+
+/* Each takes over `record`. */
+void recorder_note(cJSON *record);
+void recorder_note_locked(cJSON *record);
+
+/* Queues an open entry, or returns NULL and stops. The hook fills it in, and gives it up by setting
+ * its state. Needs the lock. */
+struct queue_entry *recorder_open_entry(enum entry_kind kind);
+
+/* Gives the entry a frame and a hold on the plan, or marks it as dropped. Needs the lock. */
+bool recorder_attach_frame(struct queue_entry *entry, struct context *context, struct plan *plan);
+
+/* Whether the entry may hold this many more bytes of values until it is written. */
+bool recorder_admit_host_bytes(struct queue_entry *entry, uint64_t bytes);
+
+/* Unmaps a dead context's ring once nothing in the queue uses it. Needs the lock. */
+void recorder_retire_ring(struct context *context);
+
+/* The shim's only wait: for queued probes that read `range`, which is about to be released.
+ * Probes on `ordered_stream`, if it is not NULL, run before the release anyway. */
+void recorder_wait_for_probes(struct range range, CUstream ordered_stream);

@@ -1,0 +1,21 @@
+/* shim/report_files.h: picks the report's path and claims its two files. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct report_files {
+    char path[PATH_MAX];
+    char family[48]; /* the same for every process that one command started */
+    int report_fd;
+    int values_fd;
+};
+
+/* Replaces an earlier run's report, but never that of a live process or of the same family:
+ * then the pid goes into the name. On failure `problem` says what went wrong and what to do. */
+bool report_files_claim(const char *pattern, struct report_files *files, char *problem,
+                        size_t problem_size);
+
+/* This process's rank in a distributed job, by its launcher's variables; 0 if it has none. */
+unsigned long process_rank(void);

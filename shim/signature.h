@@ -1,0 +1,9 @@
+/* shim/signature.h: element types from a kernel's demangled name. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Sets dtypes[i] where parameter i is a plain pointer to a known type, and the others to
+ * DTYPE_UNKNOWN. All are unknown unless the name lists exactly `count` parameters. */
+void signature_pointer_dtypes(const char *name, uint8_t *dtypes, uint32_t count);

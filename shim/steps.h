@@ -1,0 +1,18 @@
+/* shim/steps.h: counts steps, and says which are probed. A step ends at its anchor; copies to the
+ * host that follow at once still belong to it, and any other operation begins the next. */
+#pragma once
+
+#include "shim/work.h"
+
+struct step_counter {
+    uint64_t step;
+    bool ended;
+};
+
+/* The step of `work`, which is the next operation. */
+uint64_t steps_advance(struct step_counter *counter, const struct work *work);
+
+bool step_is_probed(uint64_t step);
+
+/* The process's own count, from 1. Needs the recorder's lock. */
+extern struct step_counter steps;

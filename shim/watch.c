@@ -1,0 +1,192 @@
+#include "shim/watch.h"
+
+#include <stdlib.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "report/snapshot.h"
+#include "shim/driver.h"
+#include "shim/graph/capture.h"
+#include "shim/probe_launch.h"
+#include "shim/recorder.h"
+#include "shim/settings.h"
+#include "shim/steps.h"
+
+/* Longer uploads, such as weights, are only hashed; their readers' probes see them again. */
+enum { UPLOAD_VALUES_LIMIT = 16 << 10 };
+
+enum stream_use stream_use(CUstream stream, struct context **context)
+{
+    CUstreamCaptureStatus status;
+    CUcontext owner = NULL;
+
+    *context = NULL;
+    /* An error here is one that the application's own call is about to meet. */
+    if (!recorder_is_running() || driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS)
+        return STREAM_UNUSABLE;
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE)
+        return STREAM_CAPTURING;
+    *context = context_current();
+    if (*context && (driver.cuStreamGetCtx(stream, &owner) != CUDA_SUCCESS ||
+                     owner != (*context)->place.context))
+        *context = NULL;
+    return STREAM_RUNNING;
+}
+
+/* The host's end of a copy is there for the reading, which needs no probe and no room in the ring.
+ */
+static bool host_sees_it(const struct work *work, bool blocking)
+{
+    const struct transfer *transfer = &work->transfer;
+
+    if (work->kernel || transfer->has_gaps)
+        return false;
+    return transfer->kind == OP_UPLOAD || (transfer->kind == OP_DOWNLOAD && blocking &&
+                                           transfer->target.size == transfer->source.size);
+}
+
+static bool launch_probe(struct queue_entry *entry, enum phase phase, bool last)
+{
+    struct probe_many probe;
+
+    probe.header = (struct probe_header){
+        .frame = entry->frame.device_address + entry->layout,
+        .publish = last,
+        .counter = entry->frame.counter,
+    };
+    plan_add_tasks(entry->plan, 0, phase, &probe);
+    return (!last && !probe.header.task_count) ||
+           probe_launch(entry->context, &probe, entry->stream);
+}
+
+/* Resolving and queueing share one hold of the lock, so a free either hides the memory from this
+ * work or finds its probes and waits for them. */
+static struct queue_entry *queue_work(const struct watch *watch, struct context *context,
+                                      struct work *work)
+{
+    struct plan *plan = NULL;
+
+    recorder_lock();
+    struct queue_entry *entry = recorder_open_entry(ENTRY_DIRECT);
+    if (entry) {
+        work_resolve(work, context ? context->place : (struct place){NULL, CU_DEVICE_INVALID});
+        entry->work = work_hold(work);
+        entry->stream = watch->stream;
+        entry->step = steps_advance(&steps, work);
+        entry->beside_capture = capture_is_open();
+
+        bool probed = step_is_probed(entry->step);
+        if (context && !host_sees_it(work, watch->blocking) &&
+            (probed || work->op.kind == OP_DOWNLOAD)) {
+            plan = plan_create(&work, 1, context->place, false);
+            entry->dropped = !plan;
+        }
+        if (plan && !plan_is_empty(plan))
+            recorder_attach_frame(entry, context, plan);
+    }
+    recorder_unlock();
+    plan_release(plan);
+    return entry;
+}
+
+/* Takes over `work`. */
+static void begin(struct watch *watch, struct context *context, struct work *work)
+{
+    if (!work) {
+        recorder_stop(OUT_OF_MEMORY);
+        return;
+    }
+    watch->entry = queue_work(watch, context, work);
+    /* A download's frame is done before the copy, so it is whole when the program has the data. */
+    if (watch->entry && watch->entry->plan)
+        watch->stranded = !launch_probe(watch->entry, PHASE_BEFORE, work->op.kind == OP_DOWNLOAD);
+    work_release(work);
+}
+
+struct watch watch_kernel(const struct call *call, CUstream stream,
+                          const CUDA_KERNEL_NODE_PARAMS *launch)
+{
+    struct watch watch = {.stream = explicit_stream(call, stream)};
+    struct context *context;
+    enum stream_use use = stream_use(watch.stream, &context);
+
+    watch.capturing = use == STREAM_CAPTURING;
+    if (use == STREAM_RUNNING && launch->func)
+        begin(&watch, context, work_from_launch(launch));
+    return watch;
+}
+
+struct watch watch_transfer(const struct call *call, CUstream stream, enum completion completion,
+                            struct transfer transfer)
+{
+    struct watch watch = {
+        .stream = explicit_stream(call, stream),
+        .blocking = completion == RETURNS_WHEN_DONE,
+    };
+    struct context *context;
+
+    if (transfer.target.size == 0)
+        return watch;
+    enum stream_use use = stream_use(watch.stream, &context);
+
+    watch.capturing = use == STREAM_CAPTURING;
+    if (use == STREAM_RUNNING)
+        begin(&watch, context, work_from_transfer(&transfer));
+    return watch;
+}
+
+static struct snapshot keep_values(struct queue_entry *entry, const void *bytes)
+{
+    const struct region *region = &entry->work->op.regions[0];
+    void *copy = recorder_admit_host_bytes(entry, region->size) ? malloc(region->size) : NULL;
+
+    if (!copy)
+        return (struct snapshot){0};
+    memcpy(copy, bytes, region->size);
+    return (struct snapshot){SNAPSHOT_VALUES, region->size, region_chunking(region), copy};
+}
+
+static void observe_upload(struct queue_entry *entry, const void *bytes, uint64_t size)
+{
+    entry->on_host.upload_hash = XXH3_64bits(bytes, size) | 1;
+    if (size <= (settings.level == LEVEL_DIGEST ? TINY_REGION : UPLOAD_VALUES_LIMIT))
+        entry->on_host.after = keep_values(entry, bytes);
+}
+
+static void observe_download(struct queue_entry *entry, const void *bytes, uint64_t size)
+{
+    struct snapshot *seen = &entry->on_host.before;
+    struct chunking chunking = region_chunking(&entry->work->op.regions[0]);
+
+    if (settings.level != LEVEL_DIGEST || size <= TINY_REGION)
+        *seen = keep_values(entry, bytes);
+    if (seen->form != SNAPSHOT_NONE)
+        return;
+    const struct chunk_digest *digests = digest_values(bytes, size, chunking);
+    if (digests)
+        *seen = (struct snapshot){SNAPSHOT_DIGESTS, size, chunking, digests};
+}
+
+CUresult watch_end(const struct watch *watch, CUresult result)
+{
+    struct queue_entry *entry = watch->entry;
+
+    if (watch->capturing && result == CUDA_SUCCESS)
+        capture_note_newest(watch->stream);
+    if (!entry)
+        return result;
+
+    const struct work *work = entry->work;
+    if (result == CUDA_SUCCESS && work->op.region_count && host_sees_it(work, watch->blocking)) {
+        const void *bytes = (const void *)(uintptr_t)work->op.host_address;
+
+        if (work->op.kind == OP_UPLOAD)
+            observe_upload(entry, bytes, work->transfer.source.size);
+        else
+            observe_download(entry, bytes, work->transfer.source.size);
+    }
+    bool stranded = watch->stranded || (entry->plan && work->op.kind != OP_DOWNLOAD &&
+                                        !launch_probe(entry, PHASE_AFTER, true));
+    entry_give_up(entry, result, stranded);
+    return result;
+}

@@ -1,0 +1,201 @@
+#include "shim/work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "shim/settings.h"
+
+static struct work *allocate(uint32_t args_size)
+{
+    struct work *work = calloc(1, sizeof *work + args_size);
+
+    if (work) {
+        work->references = 1;
+        work->args_size = args_size;
+    }
+    return work;
+}
+
+static void copy_packed_args(struct work *work, void **extra)
+{
+    const void *buffer = NULL;
+    const size_t *size = NULL;
+
+    for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE)
+            size = extra[1];
+        else
+            return;
+    }
+    if (buffer && size)
+        memcpy(work->args, buffer, smaller(*size, work->args_size));
+}
+
+struct work *work_from_launch(const CUDA_KERNEL_NODE_PARAMS *launch)
+{
+    const struct kernel *kernel =
+        kernel_table_find(launch->func ? launch->func : (CUfunction)launch->kern);
+    struct work *work = kernel ? allocate(kernel->args_size) : NULL;
+
+    if (!work)
+        return NULL;
+    work->kernel = kernel;
+    work->op = (struct operation){
+        .kind = OP_KERNEL,
+        .kernel = kernel->id,
+        .grid = {launch->gridDimX, launch->gridDimY, launch->gridDimZ},
+        .block = {launch->blockDimX, launch->blockDimY, launch->blockDimZ},
+        .shared_bytes = launch->sharedMemBytes,
+        .incomplete = !kernel->has_layout,
+    };
+    for (uint32_t i = 0; launch->kernelParams && i < kernel->param_count; i++)
+        if (launch->kernelParams[i])
+            memcpy(work->args + kernel->params[i].offset, launch->kernelParams[i],
+                   kernel->params[i].size);
+    if (!launch->kernelParams && launch->extra)
+        copy_packed_args(work, launch->extra);
+    return work;
+}
+
+struct work *work_from_transfer(const struct transfer *transfer)
+{
+    struct work *work = allocate(0);
+
+    if (work) {
+        work->transfer = *transfer;
+        work->op.kind = transfer->kind;
+    }
+    return work;
+}
+
+static struct region *region_at(struct operation *op, uint64_t address)
+{
+    for (uint32_t i = 0; i < op->region_count; i++)
+        if (op->regions[i].address == address)
+            return &op->regions[i];
+    return NULL;
+}
+
+static void add_pointer(struct work *work, struct place place, uint32_t offset, enum dtype declared)
+{
+    struct operation *op = &work->op;
+    struct region found;
+    uint64_t address;
+
+    memcpy(&address, work->args + offset, sizeof address);
+    if (!address || !memory_resolve_pointer(place, address, declared, &found))
+        return;
+
+    struct region *region = region_at(op, address);
+    if (!region && op->region_count == MAX_REGIONS) {
+        op->incomplete = true;
+        return;
+    }
+    if (!region) {
+        region = &op->regions[op->region_count++];
+        *region = found;
+    }
+    if (region->arg_count < MAX_REGION_ARGS)
+        region->args[region->arg_count++] = (uint16_t)offset;
+}
+
+/* Pointers hide in structs too, so every aligned word is a candidate. */
+static void resolve_arguments(struct work *work, struct place place)
+{
+    enum { WORD = sizeof(uint64_t) };
+
+    for (uint32_t i = 0; i < work->kernel->param_count; i++) {
+        const struct kernel_param *param = &work->kernel->params[i];
+
+        for (uint32_t at = (param->offset + WORD - 1) / WORD * WORD;
+             at + WORD <= param->offset + param->size; at += WORD)
+            add_pointer(work, place, at, param->dtype);
+    }
+}
+
+static void add_extent(struct operation *op, struct range extent, enum access access)
+{
+    struct region *region = &op->regions[op->region_count++];
+
+    memory_resolve_extent(extent.base, extent.size, region);
+    region->access = access;
+}
+
+static void resolve_transfer(struct work *work)
+{
+    const struct transfer *transfer = &work->transfer;
+    struct operation *op = &work->op;
+
+    if (op->kind == OP_UPLOAD)
+        op->host_address = transfer->source.base;
+    if (op->kind == OP_DOWNLOAD)
+        op->host_address = transfer->target.base;
+    /* What the host saw of a pitched source is not a region, so it stays unchecked. */
+    op->incomplete = op->kind == OP_OTHER || (op->kind == OP_DOWNLOAD && transfer->has_gaps);
+    if (op->incomplete)
+        return;
+    if (op->kind != OP_DOWNLOAD)
+        add_extent(op, transfer->target, transfer->has_gaps ? ACCESS_UNKNOWN : ACCESS_WRITE);
+    if (op->kind == OP_DOWNLOAD || op->kind == OP_COPY)
+        add_extent(op, transfer->source, ACCESS_READ);
+}
+
+void work_resolve(struct work *work, struct place place)
+{
+    struct operation *op = &work->op;
+    struct region regions[MAX_REGIONS];
+
+    op->regions = regions;
+    if (work->kernel)
+        resolve_arguments(work, place);
+    else
+        resolve_transfer(work);
+
+    op->regions = op->region_count ? malloc(op->region_count * sizeof *regions) : NULL;
+    if (op->regions) {
+        memcpy(op->regions, regions, op->region_count * sizeof *regions);
+    } else if (op->region_count) {
+        op->region_count = 0;
+        op->incomplete = true;
+    }
+}
+
+static bool same_range(struct range a, struct range b)
+{
+    return a.base == b.base && a.size == b.size;
+}
+
+bool work_same_request(const struct work *a, const struct work *b)
+{
+    return a->op.kind == b->op.kind && a->kernel == b->kernel &&
+           memcmp(a->args, b->args, a->args_size) == 0 &&
+           memcmp(a->op.grid, b->op.grid, sizeof a->op.grid) == 0 &&
+           memcmp(a->op.block, b->op.block, sizeof a->op.block) == 0 &&
+           a->op.shared_bytes == b->op.shared_bytes &&
+           same_range(a->transfer.target, b->transfer.target) &&
+           same_range(a->transfer.source, b->transfer.source) &&
+           a->transfer.has_gaps == b->transfer.has_gaps;
+}
+
+bool work_ends_step(const struct work *work)
+{
+    if (settings.step_kernel)
+        return work->kernel && work->kernel->ends_step;
+    return work->op.kind == OP_DOWNLOAD;
+}
+
+struct work *work_hold(struct work *work)
+{
+    work->references++;
+    return work;
+}
+
+void work_release(struct work *work)
+{
+    if (!work || --work->references > 0)
+        return;
+    free(work->op.regions);
+    free(work);
+}
