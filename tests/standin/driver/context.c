@@ -129,6 +129,11 @@ CUresult on_cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+CUresult on_cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags)
+{
+    return on_cuDevicePrimaryCtxSetFlags_v2(device, flags);
+}
+
 CUresult on_cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
 {
     TRY(find_primary(device));

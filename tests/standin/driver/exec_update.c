@@ -161,7 +161,9 @@ static bool plan(struct update *update, CUgraph current, CUgraph wanted, bool by
     free(matching.wanted_for);
     free(matching.current_for);
 
-    for (size_t i = first; possible && i < first + count; i++) {
+    /* A child's pairs come after these, and its own plan judges them. */
+    size_t end = update->pairs.count;
+    for (size_t i = first; possible && i < end; i++) {
         struct pair pair = update->pairs.items[i];
 
         update->info.result = judge(update->exec, pair.current->operation, pair.wanted->operation);

@@ -228,16 +228,21 @@ static void mark_awaited(struct task *last)
     free(unvisited.items);
 }
 
-CUresult task_wait(struct task *task)
+static void await(struct task *task)
 {
-    if (task_is_done(task))
-        return sticky_error();
-    task->references++;
     mark_awaited(task);
     wake_lanes();
     while (!task->done)
         pthread_cond_wait(&progress, &api_lock);
-    task_release(task);
+}
+
+CUresult task_wait(struct task *task)
+{
+    if (!task_is_done(task)) {
+        task->references++;
+        await(task);
+        task_release(task);
+    }
     return sticky_error();
 }
 
@@ -246,7 +251,7 @@ CUresult task_wait_for_earlier(struct task *task)
     /* With nothing to follow, it must not queue behind another stream's running kernel. */
     if (task->earlier.count) {
         task_submit(task);
-        (void)task_wait(task);
+        await(task);
     }
     task_release(task);
     return sticky_error();

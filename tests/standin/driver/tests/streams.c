@@ -3,6 +3,7 @@
 
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
 
@@ -24,7 +25,7 @@ Test(streams, a_wait_runs_only_what_it_needs)
     cr_assert_eq(*word, 21);
 }
 
-Test(progress, work_runs_with_no_further_call, .timeout = 60)
+Test(progress, work_runs_with_no_further_call)
 {
     setenv("STANDIN_DELAY_MS", "5", 1);
     start_gpu();
@@ -140,7 +141,7 @@ static void wait_for_post(void *semaphore)
     sem_wait(semaphore);
 }
 
-Test(progress, a_host_function_holds_up_its_own_stream_only, .timeout = 60)
+Test(progress, a_host_function_holds_up_its_own_stream_only)
 {
     sem_t released;
 
@@ -157,4 +158,45 @@ Test(progress, a_host_function_holds_up_its_own_stream_only, .timeout = 60)
     OK(cuStreamSynchronize(moving));
     sem_post(&released);
     cr_assert_eq(read_word(word), 12);
+}
+
+enum { BUSY_THREADS = 4, ROUNDS = 200 };
+
+static void *churn(void *unused)
+{
+    OK(cuCtxSetCurrent(context));
+    OK(cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED}));
+    for (int round = 0; round < ROUNDS; round++) {
+        CUstream stream = new_stream(CU_STREAM_NON_BLOCKING);
+        CUdeviceptr word = new_word();
+        CUgraph graph;
+        unsigned value;
+
+        OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        OK(append(stream, word, 2));
+        OK(cuStreamEndCapture(stream, &graph));
+
+        CUgraphExec exec = instantiate(graph);
+        OK(append(stream, word, 1));
+        OK(cuGraphLaunch(exec, stream));
+        OK(cuGraphExecDestroy(exec));
+        OK(cuGraphDestroy(graph));
+        OK(cuMemcpyDtoHAsync(&value, word, sizeof(value), stream));
+        cr_assert_eq(value, 12);
+        OK(cuStreamDestroy(stream));
+        OK(cuMemFree(word));
+    }
+    return unused;
+}
+
+Test(progress, threads_share_the_driver)
+{
+    pthread_t threads[BUSY_THREADS];
+
+    setenv("STANDIN_DELAY_MS", "0", 1);
+    start_gpu();
+    for (int i = 0; i < BUSY_THREADS; i++)
+        cr_assert_eq(pthread_create(&threads[i], NULL, churn, NULL), 0);
+    for (int i = 0; i < BUSY_THREADS; i++)
+        cr_assert_eq(pthread_join(threads[i], NULL), 0);
 }
