@@ -152,5 +152,6 @@ need_configured_for_tests() {
 # Builds the given files of $build, or `all`.
 compile() {
     say "building in $build"
-    quietly ninja -C "$build" "$@" || die "the build failed"
+    quietly ninja -C "$build" "$@" 2>&1 | sed '/^\[[0-9]*\/[0-9]*\] /d' >&2 ||
+        die "the build failed"
 }

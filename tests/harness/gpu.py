@@ -181,9 +181,11 @@ def assert_no_sanitizer_report(stderr: str) -> None:
     assert not any(text in stderr for text in SANITIZER_REPORTS), stderr
 
 
-def assert_no_added_synchronisation(plain: Run, recorded: Run) -> None:
-    """Checks that two runs of a program waited for the device equally often, by the counters."""
-    frees = plain.counters.get("frees", 0)
+def assert_no_added_synchronisation(plain: Run, recorded: Run, frees: int = 0) -> None:
+    """Checks that two runs of a program waited for the device equally often, by the counters.
+
+    `frees` is how often the program gives memory back to the driver while work may be queued.
+    """
     allowance = START_UP_SYNCHRONISATIONS + SYNCHRONISATIONS_PER_FREE * frees
     added = recorded.counters["synchronisations"] - plain.counters["synchronisations"]
     assert 0 <= added <= allowance, f"the shim added {added} synchronisations, with {frees} frees"
