@@ -1,0 +1,47 @@
+/* Runs one of the CUDA C programs. They share a binary, since each run of nvcc takes seconds. */
+#include <map>
+#include <string>
+
+#include "append_order.cuh"
+#include "device_feedback.cuh"
+#include "escaped_bias.cuh"
+#include "forgotten_node.cuh"
+#include "frozen_clock.cuh"
+#include "kept_output.cuh"
+#include "longer_replay.cuh"
+#include "masked_nan.cuh"
+#include "moved_history.cuh"
+#include "odd_sweeps.cuh"
+#include "other_request.cuh"
+#include "pointer_table.cuh"
+#include "recycled_block.cuh"
+#include "repeated_mask.cuh"
+#include "shared_staging.cuh"
+#include "short_grid.cuh"
+#include "sticky_maximum.cuh"
+#include "upper_bound_grid.cuh"
+
+int main(int argc, char **argv)
+{
+    const std::map<std::string, void (*)()> programs = {
+        {"append_order", append_order::run},     {"device_feedback", device_feedback::run},
+        {"escaped_bias", escaped_bias::run},     {"forgotten_node", forgotten_node::run},
+        {"frozen_clock", frozen_clock::run},     {"kept_output", kept_output::run},
+        {"longer_replay", longer_replay::run},   {"masked_nan", masked_nan::run},
+        {"moved_history", moved_history::run},   {"odd_sweeps", odd_sweeps::run},
+        {"other_request", other_request::run},   {"pointer_table", pointer_table::run},
+        {"recycled_block", recycled_block::run}, {"repeated_mask", repeated_mask::run},
+        {"shared_staging", shared_staging::run}, {"short_grid", short_grid::run},
+        {"sticky_maximum", sticky_maximum::run}, {"upper_bound_grid", upper_bound_grid::run},
+    };
+    if (argc < 3 || !programs.count(argv[1])) {
+        fprintf(stderr, "usage: %s PROGRAM eager|replay [fixed]\n", argv[0]);
+        return 2;
+    }
+    replay = argv[2] == std::string("replay");
+    fixed = replay && argc > 3 && argv[3] == std::string("fixed");
+    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    programs.at(argv[1])();
+    CHECK(cudaGetLastError());
+    return 0;
+}

@@ -1,0 +1,15 @@
+"""Bug: a reload assigns new parameters, and the graph serves the old ones. Inputs never change."""
+
+import torch
+
+from common import FIXED, graphed, show, weight
+
+torch.set_grad_enabled(False)
+head = torch.nn.Linear(32, 12, bias=False).half().cuda()
+prompt = weight(4, 32, torch.float16)
+forward = graphed(lambda: torch.sigmoid(head(torch.tanh(prompt))))
+for step in range(5):
+    if step == 2:
+        rollback = head.state_dict()
+        head.load_state_dict({"weight": weight(12, 32, torch.float16)}, assign=not FIXED)
+    show(forward())

@@ -1,0 +1,121 @@
+"""The programs of corpus/ get the verdicts of corpus/expected.json."""
+
+import functools
+import json
+import re
+
+import pytest
+
+from harness import BUILD, REPO, compare
+
+CORPUS = REPO / "tests/corpus"
+EXPECTED = json.loads((CORPUS / "expected.json").read_text())
+LABELS = {"diverged": "Bug", "match": "Correct", "inconclusive": "Inconclusive"}
+FLOAT32_ROUNDING = 1e-5
+
+
+def uses_pytorch(name):
+    return (CORPUS / f"{name}.py").exists()
+
+
+def programs(keep):
+    """Parametrises a test by name. A program's tests go to one worker, which keeps its runs."""
+
+    def parameter(name):
+        needs = [pytest.mark.pytorch] if uses_pytorch(name) else []
+        return pytest.param(name, marks=[pytest.mark.xdist_group(f"corpus-{name}"), *needs])
+
+    return pytest.mark.parametrize("name", [parameter(name) for name in EXPECTED if keep(name)])
+
+
+def with_verdict(verdict):
+    return programs(lambda name: EXPECTED[name]["verdict"] == verdict)
+
+
+@pytest.fixture(scope="module")
+def run(module_gpu):
+    @functools.cache
+    def run_once(name, mode, record=True):
+        script, binary = CORPUS / f"{name}.py", BUILD / "tests/corpus/corpus"
+        command = [script] if uses_pytorch(name) else [binary, name]
+        return module_gpu.run(*command, *mode.split(), record=record)
+
+    return run_once
+
+
+def modes(name):
+    fixes = ["replay fixed"] if EXPECTED[name]["verdict"] == "diverged" else []
+    return ["eager", "replay", *fixes]
+
+
+def judge(run, name, mode="replay"):
+    return compare(run(name, "eager").report, run(name, mode).report)
+
+
+def assert_match(answer):
+    assert answer["verdict"] == "match", answer
+    assert answer["coverage"]["compared"] > 0
+
+
+def prints_alike(run, name, mode):
+    eager, replay = (
+        [json.loads(line) for line in run(name, each).stdout.splitlines()]
+        for each in ("eager", mode)
+    )
+    assert eager and replay
+    rounding = EXPECTED[name].get("rounding", FLOAT32_ROUNDING)
+    return len(eager) == len(replay) and all(
+        actual == pytest.approx(wanted, rel=0, abs=rounding * max(map(abs, wanted)))
+        for wanted, actual in zip(eager, replay, strict=True)
+    )
+
+
+def test_every_program_has_an_expected_verdict():
+    sources = [path for kind in ("py", "cuh") for path in CORPUS.glob(f"*.{kind}")]
+    stated = {
+        path.stem: re.search(r"\w+", path.read_text())[0]
+        for path in sources
+        if path.stem != "common"
+    }
+    assert stated == {name: LABELS[expected["verdict"]] for name, expected in EXPECTED.items()}
+
+
+@programs(lambda name: True)
+def test_printed_results_bear_out_the_label(run, name):
+    expected = EXPECTED[name]
+    alike = expected.get("prints_alike", expected["verdict"] == "match")
+    assert prints_alike(run, name, "replay") == alike
+    if "replay fixed" in modes(name):
+        assert prints_alike(run, name, "replay fixed")
+
+
+@with_verdict("diverged")
+def test_bug_is_found(run, name):
+    expected, answer = EXPECTED[name], judge(run, name)
+    assert answer["verdict"] == "diverged", answer
+    root = answer["findings"][0]
+    assert root["replay"] in expected["replays"], root
+    assert re.search(expected["op"], root["op"]), root
+
+
+@with_verdict("diverged")
+def test_fix_matches(run, name):
+    assert_match(judge(run, name, "replay fixed"))
+
+
+@with_verdict("match")
+def test_correct_program_matches(run, name):
+    assert_match(judge(run, name))
+
+
+@with_verdict("inconclusive")
+def test_unlike_runs_are_inconclusive(run, name):
+    answer = judge(run, name)
+    assert answer["verdict"] == "inconclusive", answer
+
+
+# The order of append_order's atomic sums, and so their last bit, may change from run to run.
+@programs(lambda name: not uses_pytorch(name) and name != "append_order")
+def test_shim_leaves_the_output_alone(run, name):
+    for mode in modes(name):
+        assert run(name, mode).stdout == run(name, mode, record=False).stdout, mode
