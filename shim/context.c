@@ -6,6 +6,7 @@
 
 #include "kernels/image.h"
 #include "shim/driver.h"
+#include "shim/float_mode.h"
 #include "shim/kernel_table.h"
 #include "shim/provenance.h"
 #include "shim/recorder.h"
@@ -33,8 +34,11 @@ static struct context *find(CUcontext handle)
 static bool load_kernels(struct context *context)
 {
     CUmodule module;
+    /* The driver compiles them on this thread. */
+    fenv_t float_mode = float_mode_reset();
     CUresult result = driver.cuModuleLoadData(&module, probe_image);
 
+    float_mode_restore(&float_mode);
     if (result == CUDA_SUCCESS)
         result = driver.cuModuleGetFunction(&context->probe_few, module, "phaseshim_probe_few");
     if (result == CUDA_SUCCESS)
@@ -113,15 +117,13 @@ struct context *context_current(void)
     return context;
 }
 
-bool context_has_failed(const struct context *context)
+CUresult context_health(const struct context *context)
 {
-    if (context->gone)
-        return true;
     CUstreamCaptureMode mode = capture_mode_relax();
     CUresult result = driver.cuStreamQuery(context->idle_stream);
 
     capture_mode_restore(mode);
-    return result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY;
+    return result == CUDA_ERROR_NOT_READY || context->gone ? CUDA_SUCCESS : result;
 }
 
 void context_forget(CUcontext handle)

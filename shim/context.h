@@ -25,7 +25,8 @@ bool place_of_thread(struct place *place);
  * failed, which stops the recording. */
 struct context *context_current(void);
 
-bool context_has_failed(const struct context *context);
+/* The error that the context now gives to any call, if there is one. */
+CUresult context_health(const struct context *context);
 
 /* After the driver has destroyed or reset it. */
 void context_forget(CUcontext handle);

@@ -29,7 +29,8 @@ static pid_t recording_process;
 
 static void finish(void)
 {
-    if (getpid() != recording_process)
+    /* A signal handler may call exit from inside a hook. The report then stays as it is. */
+    if (getpid() != recording_process || recorder_is_locked_here())
         return;
     /* Again, for those that were loaded on demand. */
     recorder_note(provenance_libraries());
@@ -52,6 +53,9 @@ static struct report_writer *open_report(int driver_version, char *problem)
 
     if (!report_files_claim(settings.output, &files, problem, PROBLEM_SIZE))
         return NULL;
+    /* Or the user may take the file that is there for this process's. */
+    if (files.renamed)
+        shim_say("another process has the report's path, so this one writes %s", files.path);
     int error = report_writer_open(files.report_fd, files.values_fd, new_run_id(),
                                    provenance_run(files.family, driver_version),
                                    settings.disk_bytes, &writer);

@@ -14,6 +14,8 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetName)                                                                             \
     X(cuDevicePrimaryCtxGetState)                                                                  \
+    X(cuDevicePrimaryCtxRelease_v2)                                                                \
+    X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuDriverGetVersion)                                                                          \
     X(cuEventCreate)                                                                               \
     X(cuEventDestroy_v2)                                                                           \
@@ -29,6 +31,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuGraphGetEdges_v2)                                                                          \
     X(cuGraphGetNodes)                                                                             \
     X(cuGraphInstantiateWithFlags)                                                                 \
+    X(cuGraphKernelNodeGetAttribute)                                                               \
     X(cuGraphKernelNodeGetParams_v2)                                                               \
     X(cuGraphLaunch)                                                                               \
     X(cuGraphMemcpyNodeGetParams)                                                                  \
@@ -49,8 +52,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuStreamIsCapturing)                                                                         \
     X(cuStreamQuery)                                                                               \
     X(cuStreamWaitEvent)                                                                           \
-    X(cuThreadExchangeStreamCaptureMode)                                                           \
-    X(cuGraphKernelNodeGetAttribute)
+    X(cuThreadExchangeStreamCaptureMode)
 
 struct driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

@@ -30,7 +30,7 @@ struct queue_entry {
     uint64_t step;
     CUstream stream;
     bool beside_capture; /* it ran while another stream was capturing */
-    bool dropped;        /* the ring had no room for its probes */
+    bool dropped;        /* probes were due, and could not be queued */
 
     /* Set together, where probes were queued. */
     struct context *context;

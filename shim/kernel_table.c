@@ -76,6 +76,9 @@ static void read_name(struct kernel *kernel, const char *name)
 {
     uint8_t *dtypes = malloc(kernel->param_count + 1);
 
+    /* The error that ends the list is also the one for a handle that the driver cannot read. */
+    if (kernel->param_count == 0 && signature_has_parameters(name))
+        kernel->has_layout = false;
     kernel->selected = !settings.kernels || globs_match(settings.kernels, name);
     kernel->ends_step = settings.step_kernel && globs_match(settings.step_kernel, name);
     if (!dtypes)

@@ -45,8 +45,12 @@ void memory_add(struct range range, enum memory_kind kind, struct place place)
         return;
     *allocation =
         (struct allocation){.range = range, .place = place, .kind = kind, .id = ++last_id};
-    if (range_map_find(&allocations, range.base, range.size))
+    if (range_map_find(&allocations, range.base, range.size)) {
         epoch++;
+        /* Access may be granted again to part of a range, and the rest stays readable. */
+        if (kind == MEMORY_MAPPED)
+            memory_begin_release(range);
+    }
     range_map_put(&allocations, allocation);
 }
 

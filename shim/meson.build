@@ -12,8 +12,8 @@ shim = static_library('shim',
   'probe_launch.c', 'provenance.c', 'range_map.c', 'recorder.c', 'report_files.c', 'ring.c',
   'settings.c', 'signature.c', 'steps.c', 'transfer.c', 'watch.c', 'work.c',
   'graph/capture.c', 'graph/outline.c', 'graph/replay.c', 'graph/shadow.c', 'graph/surgery.c',
-  'handlers/allocations.c', 'handlers/graphs.c', 'handlers/launches.c', 'handlers/torch.c',
-  'handlers/transfers.c',
+  'handlers/allocations.c', 'handlers/contexts.c', 'handlers/graphs.c', 'handlers/launches.c',
+  'handlers/torch.c', 'handlers/transfers.c',
   probe_image,
   include_directories: root_include,
   dependencies: [cuda_headers, report_writing, threads],
@@ -22,5 +22,7 @@ shim = static_library('shim',
 
 shim_internals = declare_dependency(
   link_with: shim,
-  dependencies: [cuda_headers, report_writing, threads, cc.find_library('iberty', static: true)],
+  dependencies: [
+    cuda_headers, libm, report_writing, threads, cc.find_library('iberty', static: true),
+  ],
 )

@@ -17,6 +17,8 @@
 #define LIBRARIES_OF_INTEREST                                                                      \
     "libcuda.so*|libcudart.so*|libcublas*|libcudnn.so*|libnccl.so*|libtorch_python.so*"
 
+enum { VERSION_SIZE = 64 };
+
 static cJSON *command_line(void)
 {
     cJSON *words = cJSON_CreateArray();
@@ -94,22 +96,27 @@ cJSON *provenance_device(CUdevice device)
     return record;
 }
 
-/* PyTorch's libraries carry no version; the package that holds their folder does. */
-static bool read_torch_version(const char *library, char *version, size_t size)
+/* PyTorch's libraries carry no version, and conda keeps them outside its package. The package
+ * is where its extension module is. */
+static int read_torch_version(struct dl_phdr_info *library, size_t size, void *version)
 {
+    const char *module = strstr(library->dlpi_name, "/torch/_C.");
     char path[PATH_MAX + 32];
     char line[256];
     bool found = false;
 
-    snprintf(path, sizeof path, "%.*s/../version.py", (int)(strrchr(library, '/') - library),
-             library);
+    (void)size;
+    if (!module)
+        return false;
+    snprintf(path, sizeof path, "%.*s/torch/version.py", (int)(module - library->dlpi_name),
+             library->dlpi_name);
     FILE *file = fopen(path, "re");
     while (file && !found && fgets(line, sizeof line, file)) {
         const char *quote = strpbrk(line, "'\"");
 
         found = quote && strncmp(line, "__version__", strlen("__version__")) == 0;
         if (found)
-            snprintf(version, size, "%.*s", (int)strcspn(quote + 1, "'\""), quote + 1);
+            snprintf(version, VERSION_SIZE, "%.*s", (int)strcspn(quote + 1, "'\""), quote + 1);
     }
     if (file)
         fclose(file);
@@ -120,7 +127,7 @@ static int list_library(struct dl_phdr_info *library, size_t size, void *list)
 {
     const char *slash = strrchr(library->dlpi_name, '/');
     char path[PATH_MAX];
-    char version[64];
+    char version[VERSION_SIZE];
 
     (void)size;
     if (!slash || !globs_match(LIBRARIES_OF_INTEREST, slash + 1) ||
@@ -133,7 +140,7 @@ static int list_library(struct dl_phdr_info *library, size_t size, void *list)
     json_put(entry, "path", json_text(path));
     if (suffix)
         json_put(entry, "version", json_text(suffix + strlen(".so.")));
-    else if (read_torch_version(library->dlpi_name, version, sizeof version))
+    else if (strstr(slash, "torch") && dl_iterate_phdr(read_torch_version, version))
         json_put(entry, "version", json_text(version));
     return 0;
 }

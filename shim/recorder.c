@@ -1,6 +1,5 @@
 #include "shim/recorder.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -11,6 +10,7 @@
 #include <time.h>
 
 #include "shim/driver.h"
+#include "shim/float_mode.h"
 #include "shim/message.h"
 #include "shim/settings.h"
 
@@ -20,12 +20,13 @@ enum {
     IDLE_POLL_INTERVAL = 10 * MILLISECOND,
     FLUSH_INTERVAL = 25 * MILLISECOND,
     QUIET_BEFORE_IDLE = 50 * MILLISECOND,
-    PATIENCE_AT_EXIT = 2000 * MILLISECOND,
+    PATIENCE = 2000 * MILLISECOND, /* for probes that may never run */
     MAX_QUEUED_ENTRIES = 1 << 20,
     MAX_QUEUED_HOST_BYTES = 64 << 20,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local volatile sig_atomic_t holds_lock;
 static struct queue_entry *oldest;
 static struct queue_entry **newest_link = &oldest;
 static uint64_t queued_entries;
@@ -35,6 +36,8 @@ static struct report_writer *writer;
 static pthread_t drain_thread;
 static atomic_bool running;
 static atomic_bool exiting;
+static atomic_bool stopped;
+static atomic_bool device_failed;
 static atomic_bool values_wanted = true;
 static _Atomic uint64_t queued_host_bytes;
 
@@ -43,12 +46,19 @@ static atomic_bool stop_reason_ready;
 
 void recorder_lock(void)
 {
+    holds_lock = true;
     pthread_mutex_lock(&lock);
 }
 
 void recorder_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+    holds_lock = false;
+}
+
+bool recorder_is_locked_here(void)
+{
+    return holds_lock;
 }
 
 bool recorder_is_running(void)
@@ -60,8 +70,10 @@ void recorder_stop(const char *format, ...)
 {
     va_list arguments;
 
-    if (!atomic_exchange(&running, false))
+    /* Not by `running`, which is already false while the last records are written at exit. */
+    if (atomic_exchange(&stopped, true))
         return;
+    running = false;
     va_start(arguments, format);
     vsnprintf(stop_reason, sizeof stop_reason, format, arguments);
     va_end(arguments);
@@ -71,11 +83,18 @@ void recorder_stop(const char *format, ...)
     shim_say("recording stopped: %s. The program runs on.", stop_reason);
 }
 
+CUresult recorder_notice_fault(CUresult result)
+{
+    if (driver_error_is_sticky(result)) {
+        recorder_stop("a kernel has failed with %s", driver_error_name(result));
+        device_failed = true;
+    }
+    return result;
+}
+
 bool recorder_check(CUresult result, const char *action)
 {
-    if (driver_error_is_sticky(result))
-        recorder_stop("a kernel has failed with %s", driver_error_name(result));
-    else if (result != CUDA_SUCCESS)
+    if (recorder_notice_fault(result) != CUDA_SUCCESS)
         recorder_stop("cannot %s: %s", action, driver_error_name(result));
     return result == CUDA_SUCCESS;
 }
@@ -84,7 +103,7 @@ bool recorder_check(CUresult result, const char *action)
 static void set_state(enum report_state state)
 {
     report_writer_set_state(writer, state);
-    if (stop_reason_ready)
+    if (stopped)
         report_writer_set_state(writer, STATE_LOST);
     report_says_idle = state == STATE_IDLE;
 }
@@ -93,7 +112,9 @@ struct queue_entry *recorder_open_entry(enum entry_kind kind)
 {
     if (queued_entries >= MAX_QUEUED_ENTRIES)
         recorder_stop("a million operations are waiting for the GPU or the disk");
-    struct queue_entry *entry = running ? calloc(1, sizeof *entry) : NULL;
+    if (!running)
+        return NULL;
+    struct queue_entry *entry = calloc(1, sizeof *entry);
 
     if (!entry) {
         recorder_stop(OUT_OF_MEMORY);
@@ -114,8 +135,9 @@ void recorder_note_locked(cJSON *record)
     char *note = json_print(record);
     struct queue_entry *entry = note ? recorder_open_entry(ENTRY_NOTE) : NULL;
 
-    if (!entry) {
+    if (!note)
         recorder_stop(OUT_OF_MEMORY);
+    if (!entry) {
         free(note);
         return;
     }
@@ -176,24 +198,34 @@ static int64_t now(void)
 static bool awaits_probes(const struct queue_entry *entry)
 {
     return entry->plan && entry->state != ENTRY_STRANDED && !entry->context->gone &&
-           !frame_is_done(&entry->frame);
+           !device_failed && !frame_is_done(&entry->frame);
+}
+
+static const struct context *find_reader(struct range range, CUstream ordered_stream)
+{
+    const struct context *reader = NULL;
+
+    recorder_lock();
+    for (const struct queue_entry *entry = oldest; entry && !reader; entry = entry->next)
+        if (awaits_probes(entry) && entry->stream != ordered_stream &&
+            plan_reads(entry->plan, range))
+            reader = entry->context;
+    recorder_unlock();
+    return reader;
 }
 
 void recorder_wait_for_probes(struct range range, CUstream ordered_stream)
 {
+    int64_t healthy_at = now();
+
     /* Each thread has a stream of its own behind this one handle. */
     if (ordered_stream == CU_STREAM_PER_THREAD)
         ordered_stream = NULL;
-    for (;;) {
-        const struct context *busy = NULL;
-
-        recorder_lock();
-        for (const struct queue_entry *entry = oldest; entry && !busy; entry = entry->next)
-            if (awaits_probes(entry) && entry->stream != ordered_stream &&
-                plan_reads(entry->plan, range))
-                busy = entry->context;
-        recorder_unlock();
-        if (!busy || context_has_failed(busy))
+    for (const struct context *reader; (reader = find_reader(range, ordered_stream));) {
+        /* An error that is not known to be fatal leaves it open whether the probes will run. */
+        if (recorder_check(context_health(reader), "wait for probes"))
+            healthy_at = now();
+        else if (now() - healthy_at > PATIENCE)
             return;
         sleep_for(POLL_INTERVAL);
     }
@@ -280,6 +312,8 @@ static void *drain(void *unused)
     int64_t flushed_at = moved_at;
     bool give_up_waiting = false;
 
+    /* A thread inherits its creator's. */
+    float_mode_reset();
     for (;;) {
         bool exit_seen = exiting;
         enum progress progress = drain_oldest(give_up_waiting);
@@ -292,7 +326,7 @@ static void *drain(void *unused)
         if (exit_seen &&
             (progress == QUEUE_EMPTY || (progress == QUEUE_WAITING && give_up_waiting)))
             break;
-        give_up_waiting |= exit_seen && time - moved_at > PATIENCE_AT_EXIT;
+        give_up_waiting |= exit_seen && time - moved_at > PATIENCE;
 
         bool quiet = progress == QUEUE_EMPTY && time - moved_at > QUIET_BEFORE_IDLE;
         if (quiet || time - flushed_at > FLUSH_INTERVAL) {

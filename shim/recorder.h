@@ -20,11 +20,17 @@ bool recorder_is_running(void);
  * the program runs on. With or without the lock. */
 void recorder_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Stops if `result`, the answer to any call, says that a kernel has failed. Returns it. */
+CUresult recorder_notice_fault(CUresult result);
+
 /* Whether one of the shim's own driver calls succeeded; if not, stops: "cannot <action>". */
 bool recorder_check(CUresult result, const char *action);
 
 void recorder_lock(void);
 void recorder_unlock(void);
+
+/* True in a signal handler that has interrupted a hook at such a point. */
+bool recorder_is_locked_here(void);
 
 /* Each takes over `record`. */
 void recorder_note(cJSON *record);

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,19 +121,40 @@ static bool written_by_family(int fd, const char *family)
     return pread(fd, header, sizeof header - 1, 0) > 0 && strstr(header, quoted);
 }
 
-/* Returns a descriptor or a negative errno. The lock lasts as long as the process. */
+/* Returns a descriptor or a negative errno. Never that of a closed standard stream, or the
+ * program's own output would land in our file. */
+static int open_private(const char *path, int flags)
+{
+    int fd = open(path, flags | O_CREAT | O_CLOEXEC, PRIVATE);
+
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd < 0 ? -errno : fd;
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int result = moved < 0 ? -errno : moved;
+
+    close(fd);
+    return result;
+}
+
+/* Unlike flock's, this lock is not inherited by a child that may outlive the process. */
+static bool locked_by_another(int fd)
+{
+    return fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
+           (errno == EAGAIN || errno == EACCES);
+}
+
+/* Returns a descriptor or a negative errno. */
 static int claim_report(const char *path, const char *family)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, PRIVATE);
+    int fd = open_private(path, O_RDWR | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK);
     struct stat status;
     int error = 0;
 
     if (fd < 0)
-        return -errno;
+        return fd;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         error = -ESPIPE;
-    else if ((flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-             written_by_family(fd, family))
+    else if (locked_by_another(fd) || written_by_family(fd, family))
         error = TAKEN;
     else if (ftruncate(fd, 0) != 0)
         error = -errno;
@@ -152,20 +172,7 @@ static int create_values(const char *report_path)
 
     snprintf(path, sizeof path, "%s" VALUES_SUFFIX, report_path);
     unlink(path);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
-    return fd < 0 ? -errno : fd;
-}
-
-/* With a standard stream closed, the program's own output would land in our file. */
-static int above_standard_streams(int fd)
-{
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd;
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int result = moved < 0 ? -errno : moved;
-
-    close(fd);
-    return result;
+    return open_private(path, O_WRONLY | O_EXCL);
 }
 
 static const char *describe_error(int error)
@@ -187,13 +194,13 @@ bool report_files_claim(const char *pattern, struct report_files *files, char *p
         snprintf(files->path, sizeof files->path, "%s", wanted);
         fd = claim_report(files->path, files->family);
     }
+    files->renamed = fd == TAKEN;
     for (int attempt = 1; fd == TAKEN && attempt < MAX_NAMES; attempt++) {
         number_path(wanted, attempt, files->path, sizeof files->path);
         fd = claim_report(files->path, files->family);
     }
-    files->report_fd = above_standard_streams(fd);
-    files->values_fd = files->report_fd < 0 ? files->report_fd
-                                            : above_standard_streams(create_values(files->path));
+    files->report_fd = fd;
+    files->values_fd = fd < 0 ? fd : create_values(files->path);
     if (files->values_fd >= 0)
         return true;
     if (files->report_fd >= 0)

@@ -8,6 +8,7 @@
 struct report_files {
     char path[PATH_MAX];
     char family[48]; /* the same for every process that one command started */
+    bool renamed;    /* the path that was asked for is taken */
     int report_fd;
     int values_fd;
 };

@@ -81,3 +81,10 @@ void signature_pointer_dtypes(const char *name, uint8_t *dtypes, uint32_t count)
     }
     memset(dtypes, DTYPE_UNKNOWN, count);
 }
+
+bool signature_has_parameters(const char *name)
+{
+    size_t length = strlen(name);
+
+    return length >= 2 && name[length - 1] == ')' && name[length - 2] != '(';
+}

@@ -3,7 +3,9 @@
 #include "shim/driver.h"
 #include "shim/recorder.h"
 
-static bool is_on_host(uint64_t address)
+/* The shim reads the host's end of a copy, so it does not take the program's word for it: with
+ * unified addressing the driver may accept a device pointer there. */
+static bool is_on_host(uint64_t address, bool said_to_be)
 {
     CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
     unsigned type = 0;
@@ -14,12 +16,17 @@ static bool is_on_host(uint64_t address)
     bool known = memory_kind_at(address, &kind);
     recorder_unlock();
     if (known)
-        return kind == MEMORY_PINNED;
+        return kind == MEMORY_PINNED || (said_to_be && kind == MEMORY_MANAGED);
+    if (!recorder_is_running())
+        return said_to_be;
 
-    /* For pageable memory the driver either fails or leaves the type at 0. */
     CUstreamCaptureMode mode = capture_mode_relax();
-    driver.cuPointerGetAttributes(1, &wanted, &answer, address);
+    CUresult result = driver.cuPointerGetAttributes(1, &wanted, &answer, address);
     capture_mode_restore(mode);
+
+    /* For pageable memory the driver either gives one of these or leaves the type at 0. */
+    if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_INVALID_CONTEXT)
+        recorder_check(result, "tell host memory from device memory");
     return type != CU_MEMORYTYPE_DEVICE;
 }
 
@@ -37,7 +44,19 @@ struct transfer transfer_linear(enum op_kind kind, uint64_t target, uint64_t sou
 
 struct transfer transfer_unified(uint64_t target, uint64_t source, size_t size)
 {
-    return transfer_linear(copy_kind(is_on_host(target), is_on_host(source)), target, source, size);
+    enum op_kind kind = copy_kind(is_on_host(target, false), is_on_host(source, false));
+
+    return transfer_linear(kind, target, source, size);
+}
+
+struct transfer transfer_from_host(uint64_t target, uint64_t source, size_t size)
+{
+    return transfer_linear(copy_kind(false, is_on_host(source, true)), target, source, size);
+}
+
+struct transfer transfer_to_host(uint64_t target, uint64_t source, size_t size)
+{
+    return transfer_linear(copy_kind(is_on_host(target, true), false), target, source, size);
 }
 
 /* One end of a 3D copy. */
@@ -62,8 +81,9 @@ static struct range box_range(const struct box *box, const CUDA_MEMCPY3D *copy)
 
 static bool box_is_on_host(const struct box *box)
 {
-    return box->type == CU_MEMORYTYPE_UNIFIED ? is_on_host(box->device)
-                                              : box->type == CU_MEMORYTYPE_HOST;
+    if (box->type == CU_MEMORYTYPE_HOST)
+        return is_on_host((uintptr_t)box->host, true);
+    return box->type == CU_MEMORYTYPE_UNIFIED && is_on_host(box->device, false);
 }
 
 struct transfer transfer_3d(const CUDA_MEMCPY3D *copy)

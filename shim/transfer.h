@@ -6,6 +6,8 @@
 
 struct transfer transfer_linear(enum op_kind kind, uint64_t target, uint64_t source, size_t size);
 struct transfer transfer_unified(uint64_t target, uint64_t source, size_t size);
+struct transfer transfer_from_host(uint64_t target, uint64_t source, size_t size);
+struct transfer transfer_to_host(uint64_t target, uint64_t source, size_t size);
 struct transfer transfer_2d(const CUDA_MEMCPY2D *copy);
 struct transfer transfer_3d(const CUDA_MEMCPY3D *copy);
 struct transfer transfer_memset(uint64_t target, size_t pitch, size_t row_bytes, size_t rows);

@@ -6,6 +6,7 @@
 
 #include "report/snapshot.h"
 #include "shim/driver.h"
+#include "shim/float_mode.h"
 #include "shim/graph/capture.h"
 #include "shim/probe_launch.h"
 #include "shim/recorder.h"
@@ -21,9 +22,10 @@ enum stream_use stream_use(CUstream stream, struct context **context)
     CUcontext owner = NULL;
 
     *context = NULL;
-    /* An error here is one that the application's own call is about to meet. */
-    if (!recorder_is_running() || driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS)
-        return STREAM_UNUSABLE;
+    if (!recorder_is_running())
+        return STREAM_UNWATCHED;
+    if (driver.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS)
+        return STREAM_REFUSED;
     if (status != CU_STREAM_CAPTURE_STATUS_NONE)
         return STREAM_CAPTURING;
     *context = context_current();
@@ -33,8 +35,13 @@ enum stream_use stream_use(CUstream stream, struct context **context)
     return STREAM_RUNNING;
 }
 
-/* The host's end of a copy is there for the reading, which needs no probe and no room in the ring.
- */
+void stream_heed_answer(enum stream_use use, CUresult result)
+{
+    if (recorder_notice_fault(result) == CUDA_SUCCESS && use == STREAM_REFUSED)
+        recorder_stop("the driver took work on a stream that it would not describe");
+}
+
+/* The host's end of a copy can simply be read, with no probe and no room in the ring. */
 static bool host_sees_it(const struct work *work, bool blocking)
 {
     const struct transfer *transfer = &work->transfer;
@@ -76,9 +83,8 @@ static struct queue_entry *queue_work(const struct watch *watch, struct context 
         entry->beside_capture = capture_is_open();
 
         bool probed = step_is_probed(entry->step);
-        if (context && !host_sees_it(work, watch->blocking) &&
-            (probed || work->op.kind == OP_DOWNLOAD)) {
-            plan = plan_create(&work, 1, context->place, false);
+        if (!host_sees_it(work, watch->blocking) && (probed || work->op.kind == OP_DOWNLOAD)) {
+            plan = context ? plan_create(&work, 1, context->place, false) : NULL;
             entry->dropped = !plan;
         }
         if (plan && !plan_is_empty(plan))
@@ -108,10 +114,9 @@ struct watch watch_kernel(const struct call *call, CUstream stream,
 {
     struct watch watch = {.stream = explicit_stream(call, stream)};
     struct context *context;
-    enum stream_use use = stream_use(watch.stream, &context);
 
-    watch.capturing = use == STREAM_CAPTURING;
-    if (use == STREAM_RUNNING && launch->func)
+    watch.use = stream_use(watch.stream, &context);
+    if (watch.use == STREAM_RUNNING && launch->func)
         begin(&watch, context, work_from_launch(launch));
     return watch;
 }
@@ -127,10 +132,8 @@ struct watch watch_transfer(const struct call *call, CUstream stream, enum compl
 
     if (transfer.target.size == 0)
         return watch;
-    enum stream_use use = stream_use(watch.stream, &context);
-
-    watch.capturing = use == STREAM_CAPTURING;
-    if (use == STREAM_RUNNING)
+    watch.use = stream_use(watch.stream, &context);
+    if (watch.use == STREAM_RUNNING)
         begin(&watch, context, work_from_transfer(&transfer));
     return watch;
 }
@@ -162,7 +165,10 @@ static void observe_download(struct queue_entry *entry, const void *bytes, uint6
         *seen = keep_values(entry, bytes);
     if (seen->form != SNAPSHOT_NONE)
         return;
+    fenv_t float_mode = float_mode_reset();
     const struct chunk_digest *digests = digest_values(bytes, size, chunking);
+
+    float_mode_restore(&float_mode);
     if (digests)
         *seen = (struct snapshot){SNAPSHOT_DIGESTS, size, chunking, digests};
 }
@@ -171,7 +177,8 @@ CUresult watch_end(const struct watch *watch, CUresult result)
 {
     struct queue_entry *entry = watch->entry;
 
-    if (watch->capturing && result == CUDA_SUCCESS)
+    stream_heed_answer(watch->use, result);
+    if (watch->use == STREAM_CAPTURING && result == CUDA_SUCCESS)
         capture_note_newest(watch->stream);
     if (!entry)
         return result;

@@ -6,9 +6,16 @@
 #include "shim/core.h"
 #include "shim/entry.h"
 
+enum stream_use {
+    STREAM_UNWATCHED, /* there is nothing to record, or the recording has stopped */
+    STREAM_REFUSED,   /* the driver will not say, and is about to refuse the work too */
+    STREAM_CAPTURING,
+    STREAM_RUNNING,
+};
+
 struct watch {
     CUstream stream;
-    bool capturing;
+    enum stream_use use;
     bool blocking;
     bool stranded; /* the probe before the work could not be launched */
     struct queue_entry *entry;
@@ -29,7 +36,8 @@ static inline CUstream explicit_stream(const struct call *call, CUstream stream)
     return stream ? stream : call->default_stream;
 }
 
-enum stream_use { STREAM_UNUSABLE, STREAM_CAPTURING, STREAM_RUNNING };
-
 /* On a running stream, also gives the context that its probes can use, or NULL if there is none. */
 enum stream_use stream_use(CUstream stream, struct context **context);
+
+/* Stops the recording if the driver's answer to the work shows a fault, or work that was missed. */
+void stream_heed_answer(enum stream_use use, CUresult result);

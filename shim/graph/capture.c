@@ -36,10 +36,16 @@ bool capture_is_open(void)
     return open_captures > 0;
 }
 
+/* Work that the shim does not look into must still show in the report. */
+static bool hides_operations(CUgraphNodeType type)
+{
+    return type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+}
+
 static bool is_operation(CUgraphNodeType type)
 {
     return type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
-           type == CU_GRAPH_NODE_TYPE_MEMSET;
+           type == CU_GRAPH_NODE_TYPE_MEMSET || hides_operations(type);
 }
 
 static struct work *ask_driver(CUgraphNode node, CUgraphNodeType type)
@@ -49,6 +55,8 @@ static struct work *ask_driver(CUgraphNode node, CUgraphNodeType type)
     CUDA_MEMCPY3D copy = {0};
     struct transfer transfer;
 
+    if (hides_operations(type))
+        return work_from_transfer(&(struct transfer){.kind = OP_OTHER});
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
         if (driver.cuGraphKernelNodeGetParams_v2(node, &launch) != CUDA_SUCCESS)
             return NULL;

@@ -16,7 +16,7 @@ bool capture_is_open(void);
 
 /* What the node does now, for the caller to release: as it was noted unless it has been edited.
  * `order` counts nodes as they were made, and is UINT64_MAX for one that was not noted. NULL for a
- * node that is no kernel, copy or memset, and for a failure, which sets `failed`. */
+ * node that is no operation, and for a failure, which sets `failed`. */
 struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct place place,
                               uint64_t *order, bool *failed);
 

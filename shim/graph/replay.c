@@ -67,10 +67,12 @@ static struct queue_entry *queue_replay(struct shadow *shadow, const struct prob
         entry->step = next_step(outline);
         if (entry->step != steps.step || outline->steps.step || outline->steps.ended)
             steps = (struct step_counter){entry->step + outline->steps.step, outline->steps.ended};
-        /* Another thread may have freed memory since the plan was checked. */
+        /* The plan may be out of date, or another thread may have freed memory just now. */
         if (probed && (probed->checked_epoch == memory_epoch() ||
                        plan_is_readable(probed->plan, shadow->context->place)))
             recorder_attach_frame(entry, shadow->context, probed->plan);
+        else
+            entry->dropped = probed != NULL;
     }
     recorder_unlock();
     return entry;
@@ -97,44 +99,65 @@ static bool publish(const struct queue_entry *entry)
     return probe_launch(entry->context, &probe, entry->stream);
 }
 
-static bool can_order_launches(const struct shadow *shadow, CUstream stream)
+static bool is_running(CUstream stream, enum stream_use use)
 {
     CUstreamCaptureStatus status;
 
-    return shadow && shadow->last_launch && !shadow->context->gone &&
-           driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+    if (use != STREAM_UNWATCHED)
+        return use == STREAM_RUNNING;
+    return driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
            status == CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-CUresult replay_launch(const struct call *call, CUgraphExec exec, CUstream stream)
+/* Even after recording has stopped, since a probed launch may still be in flight. */
+static bool follow_last_launch(const struct shadow *shadow, CUstream stream, enum stream_use use)
+{
+    return shadow->last_launch && !shadow->context->gone && is_running(stream, use) &&
+           recorder_check(driver.cuStreamWaitEvent(stream, shadow->last_launch, 0),
+                          "order a graph's launches");
+}
+
+static CUresult launch(const struct call *call, CUgraphExec exec, CUstream stream,
+                       struct shadow *shadow)
 {
     CUstream explicit = explicit_stream(call, stream);
-    struct shadow *shadow = shadow_find(exec);
     struct context *context;
-    bool recorded = stream_use(explicit, &context) == STREAM_RUNNING;
-    bool ordered = can_order_launches(shadow, explicit);
+    enum stream_use use = stream_use(explicit, &context);
+    bool ordered = shadow && follow_last_launch(shadow, explicit, use);
     const struct probed_exec *probed = NULL;
     struct queue_entry *entry = NULL;
 
-    /* Even after recording has stopped: a probed launch may still be in flight. */
-    if (ordered)
-        ordered = recorder_check(driver.cuStreamWaitEvent(explicit, shadow->last_launch, 0),
-                                 "order a graph's launches");
-    if (recorded && shadow && shadow->outline) {
-        probed = ordered && context == shadow->context ? choose_probed(shadow) : NULL;
+    if (use == STREAM_RUNNING && shadow && shadow->outline) {
+        /* Our event cannot be recorded there, so no later probed launch could follow this one. */
+        if (context != shadow->context)
+            shadow_rule_out(shadow, "it is launched in another context than it was made in");
+        probed = ordered ? choose_probed(shadow) : NULL;
         entry = queue_replay(shadow, probed, explicit);
     }
     bool has_frame = probed && entry && entry->plan;
     bool launched = has_frame && launch_probed(entry, probed);
     CUresult result = launched ? CUDA_SUCCESS : REAL(call, cuGraphLaunch)(exec, stream);
 
+    stream_heed_answer(use, result);
     if (entry)
         entry_give_up(entry, result, has_frame && !(launched && publish(entry)));
-    else if (recorded && result == CUDA_SUCCESS)
+    else if (use == STREAM_RUNNING && result == CUDA_SUCCESS)
         recorder_note(gap_record("a graph was launched whose instantiation was not seen"));
-    /* The event belongs to the shadow's context, and can only be recorded there. */
     if (ordered && result == CUDA_SUCCESS && context == shadow->context)
         recorder_check(driver.cuEventRecord(shadow->last_launch, explicit),
                        "order a graph's launches");
+    return result;
+}
+
+CUresult replay_launch(const struct call *call, CUgraphExec exec, CUstream stream)
+{
+    struct shadow *shadow = shadow_find(exec);
+
+    if (!shadow)
+        return launch(call, exec, stream, NULL);
+    /* What is one call to the program is several to the driver, and they must not interleave. */
+    pthread_mutex_lock(&shadow->launching);
+    CUresult result = launch(call, exec, stream, shadow);
+    pthread_mutex_unlock(&shadow->launching);
     return result;
 }

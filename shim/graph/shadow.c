@@ -57,6 +57,7 @@ static void discard_graph(struct shadow *shadow)
     shadow->clone_nodes = NULL;
     shadow->outline = NULL;
     shadow->described = false;
+    shadow->obstacle_noted = false;
 }
 
 void shadow_destroy(struct shadow *shadow)
@@ -68,6 +69,7 @@ void shadow_destroy(struct shadow *shadow)
     if (shadow->last_launch && !shadow->context->gone)
         driver.cuEventDestroy_v2(shadow->last_launch);
     capture_mode_restore(mode);
+    pthread_mutex_destroy(&shadow->launching);
     free(shadow);
 }
 
@@ -122,7 +124,7 @@ static void adopt_graph(struct shadow *shadow, CUgraph graph)
 
     discard_graph(shadow);
     shadow->outline = outline_read(graph, shadow->context->place, &shadow->clone_nodes);
-    if (shadow->outline && !shadow->edited) {
+    if (shadow->outline && !shadow->ruled_out) {
         shadow->obstacle = find_obstacle(shadow, shadow->clone_nodes);
         if (!shadow->obstacle && (settings.level >= LEVEL_DIGEST || shadow->outline->has_download))
             shadow->obstacle = clone_graph(shadow, graph, shadow->clone_nodes);
@@ -151,6 +153,7 @@ void shadow_create(CUgraphExec exec, CUgraph graph, uint64_t flags)
         return;
     }
     *shadow = (struct shadow){.handle = handle_range(exec), .context = context, .flags = flags};
+    pthread_mutex_init(&shadow->launching, NULL);
     adopt_graph(shadow, graph);
     shadow_put_back(shadow);
 }
@@ -163,13 +166,11 @@ void shadow_update(CUgraphExec exec, CUgraph graph)
         adopt_graph(shadow, graph);
 }
 
-void shadow_note_edit(CUgraphExec exec)
+void shadow_rule_out(struct shadow *shadow, const char *obstacle)
 {
-    struct shadow *shadow = shadow_find(exec);
-
     if (shadow) {
-        shadow->edited = true;
-        shadow->obstacle = "the program edits its nodes after instantiation";
+        shadow->ruled_out = true;
+        shadow->obstacle = obstacle;
     }
 }
 
@@ -214,11 +215,8 @@ struct probed_exec *shadow_prepare(struct shadow *shadow, enum probing probing)
 
     if (shadow->obstacle || !shadow->clone)
         return NULL;
-    bool stale = probed->plan && reads_freed_memory(shadow, probed);
     /* Destroying an exec is reported to break a capture in progress. */
-    if (stale && capture_is_open())
-        return NULL;
-    if (stale || !probed->plan) {
+    if (!probed->plan || (reads_freed_memory(shadow, probed) && !capture_is_open())) {
         CUstreamCaptureMode mode = capture_mode_relax();
 
         discard_probed(shadow, probed);

@@ -2,8 +2,11 @@
  *
  * The application always holds its own, plain exec. The shadow keeps a clone of the graph, and at
  * the first probed launch builds a second exec with probes, which then runs in the first's place.
- * Like the exec, a shadow is used by one thread at a time. Call without the recorder's lock. */
+ * Threads may launch an exec at the same time, but nothing else. Call without the recorder's lock.
+ */
 #pragma once
+
+#include <pthread.h>
 
 #include "shim/context.h"
 #include "shim/graph/outline.h"
@@ -27,20 +30,21 @@ struct shadow {
 
     const char *obstacle; /* why it cannot be probed, or NULL */
     bool obstacle_noted;
-    bool edited; /* in a way that an update of the whole graph does not undo */
+    bool ruled_out; /* by an obstacle that an update of the whole graph does not remove */
     CUgraph clone;
     CUgraphNode *clone_nodes;
     struct probed_exec probed[PROBING_COUNT];
 
     /* The driver orders the launches of one exec. This event does so across ours and theirs. */
     CUevent last_launch;
+    pthread_mutex_t launching;
 };
 
 void shadow_create(CUgraphExec exec, CUgraph graph, uint64_t flags);
 void shadow_update(CUgraphExec exec, CUgraph graph);
 
-/* A probed exec would lack the edit, so from now on the application's own runs. */
-void shadow_note_edit(CUgraphExec exec);
+/* From now on the application's own exec runs. `shadow` may be NULL. */
+void shadow_rule_out(struct shadow *shadow, const char *obstacle);
 
 struct shadow *shadow_find(CUgraphExec exec);
 
@@ -49,5 +53,6 @@ struct shadow *shadow_take(CUgraphExec exec);
 void shadow_put_back(struct shadow *shadow);
 void shadow_destroy(struct shadow *shadow);
 
-/* Builds or rebuilds the probed exec where needed; NULL if there can be none now. */
+/* Builds the probed exec, or rebuilds it if it reads freed memory and no capture is open. NULL if
+ * there is an obstacle or nothing to probe. */
 struct probed_exec *shadow_prepare(struct shadow *shadow, enum probing probing);

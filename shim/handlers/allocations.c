@@ -1,12 +1,8 @@
-/* shim/handlers/allocations.c: memory coming and going, by itself or with its context. */
+/* shim/handlers/allocations.c: memory coming and going. */
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
 #include "shim/recorder.h"
 #include "shim/watch.h"
-
-enum { MAX_DEVICES = 256 };
-
-static _Atomic(CUcontext) primary_contexts[MAX_DEVICES];
 
 static cJSON *range_record(const char *type, struct range range)
 {
@@ -32,8 +28,12 @@ static void add(uint64_t address, uint64_t size, enum memory_kind kind)
 {
     struct place place;
 
-    if (size && place_of_thread(&place))
+    if (size == 0)
+        return;
+    if (place_of_thread(&place))
         add_in_place((struct range){address, size}, kind, place);
+    else
+        recorder_stop("the driver does not name an allocation's context");
 }
 
 CUresult on_cuMemAlloc_v2(const struct call *call, CUdeviceptr *address, size_t size)
@@ -65,16 +65,50 @@ CUresult on_cuMemAllocManaged(const struct call *call, CUdeviceptr *address, siz
     return result;
 }
 
+/* A pool may lie on another device or on the host, where this context need not have access. */
+static bool is_on_device(CUdeviceptr address, CUdevice device)
+{
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned type = 0;
+    int ordinal = CU_DEVICE_INVALID;
+    CUstreamCaptureMode mode = capture_mode_relax();
+    CUresult result =
+        driver.cuPointerGetAttributes(2, wanted, (void *[]){&type, &ordinal}, address);
+
+    capture_mode_restore(mode);
+    return recorder_check(result, "find the device of a pool's memory") &&
+           type == CU_MEMORYTYPE_DEVICE && ordinal == device;
+}
+
+static void add_from_pool(CUdeviceptr address, size_t size, CUstream stream)
+{
+    struct context *context;
+    enum stream_use use = stream_use(stream, &context);
+
+    stream_heed_answer(use, CUDA_SUCCESS);
+    /* Under capture the call makes a node, whose memory exists only while its graph runs. */
+    if (use == STREAM_RUNNING && context && size && is_on_device(address, context->place.device))
+        add_in_place((struct range){address, size}, MEMORY_POOL, context->place);
+}
+
 CUresult on_cuMemAllocAsync(const struct call *call, CUdeviceptr *address, size_t size,
                             CUstream stream)
 {
     CUresult result = REAL(call, cuMemAllocAsync)(address, size, stream);
-    struct context *context;
 
-    /* Under capture this makes a node, whose memory exists only while its graph runs. */
-    if (result == CUDA_SUCCESS &&
-        stream_use(explicit_stream(call, stream), &context) == STREAM_RUNNING && context)
-        add(*address, size, MEMORY_POOL);
+    if (result == CUDA_SUCCESS)
+        add_from_pool(*address, size, explicit_stream(call, stream));
+    return result;
+}
+
+CUresult on_cuMemAllocFromPoolAsync(const struct call *call, CUdeviceptr *address, size_t size,
+                                    CUmemoryPool pool, CUstream stream)
+{
+    CUresult result = REAL(call, cuMemAllocFromPoolAsync)(address, size, pool, stream);
+
+    if (result == CUDA_SUCCESS)
+        add_from_pool(*address, size, explicit_stream(call, stream));
     return result;
 }
 
@@ -119,6 +153,7 @@ static struct range begin_free(uint64_t address, CUstream ordered_stream)
 
 static CUresult end_release(struct range range, CUresult result)
 {
+    recorder_notice_fault(result);
     if (!range.size)
         return result;
     recorder_lock();
@@ -187,51 +222,5 @@ CUresult on_cuMemSetAccess(const struct call *call, CUdeviceptr address, size_t 
         end_release(range, result);
     else if (granted && size && result == CUDA_SUCCESS)
         add_in_place(range, MEMORY_MAPPED, place);
-    return result;
-}
-
-CUresult on_cuDevicePrimaryCtxRetain(const struct call *call, CUcontext *context, CUdevice device)
-{
-    CUresult result = REAL(call, cuDevicePrimaryCtxRetain)(context, device);
-
-    if (result == CUDA_SUCCESS && device >= 0 && device < MAX_DEVICES)
-        primary_contexts[device] = *context;
-    return result;
-}
-
-static void forget_primary_context(CUdevice device)
-{
-    if (device >= 0 && device < MAX_DEVICES && primary_contexts[device])
-        context_forget(primary_contexts[device]);
-}
-
-CUresult on_cuDevicePrimaryCtxRelease_v2(const struct call *call, CUdevice device)
-{
-    CUresult result = REAL(call, cuDevicePrimaryCtxRelease_v2)(device);
-    unsigned flags;
-    int active = 1;
-
-    if (result == CUDA_SUCCESS)
-        driver.cuDevicePrimaryCtxGetState(device, &flags, &active);
-    if (!active)
-        forget_primary_context(device);
-    return result;
-}
-
-CUresult on_cuDevicePrimaryCtxReset_v2(const struct call *call, CUdevice device)
-{
-    CUresult result = REAL(call, cuDevicePrimaryCtxReset_v2)(device);
-
-    if (result == CUDA_SUCCESS)
-        forget_primary_context(device);
-    return result;
-}
-
-CUresult on_cuCtxDestroy_v2(const struct call *call, CUcontext context)
-{
-    CUresult result = REAL(call, cuCtxDestroy_v2)(context);
-
-    if (result == CUDA_SUCCESS)
-        context_forget(context);
     return result;
 }

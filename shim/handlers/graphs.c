@@ -161,12 +161,13 @@ CUresult on_cuGraphExecUpdate_v2(const struct call *call, CUgraphExec exec, CUgr
     return status;
 }
 
+/* A probed exec would lack the edit. */
 #define EDIT(handler, params, args)                                                                \
     CUresult on_##handler(const struct call *call, UNWRAP params)                                  \
     {                                                                                              \
         CUresult result = REAL(call, handler) args;                                                \
         if (result == CUDA_SUCCESS)                                                                \
-            shadow_note_edit(exec);                                                                \
+            shadow_rule_out(shadow_find(exec), "the program edits its nodes after instantiation"); \
         return result;                                                                             \
     }
 #include "shim/hooks.def"

@@ -25,10 +25,10 @@ TRANSFERS(cuMemcpy, cuMemcpyAsync,
           transfer_unified(target, source, size))
 TRANSFERS(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2,
           (CUdeviceptr target, const void *source, size_t size), (target, source, size),
-          transfer_linear(OP_UPLOAD, target, (uintptr_t)source, size))
+          transfer_from_host(target, (uintptr_t)source, size))
 TRANSFERS(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2,
           (void *target, CUdeviceptr source, size_t size), (target, source, size),
-          transfer_linear(OP_DOWNLOAD, (uintptr_t)target, source, size))
+          transfer_to_host((uintptr_t)target, source, size))
 TRANSFERS(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2,
           (CUdeviceptr target, CUdeviceptr source, size_t size), (target, source, size),
           transfer_linear(OP_COPY, target, source, size))
