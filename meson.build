@@ -58,6 +58,7 @@ core = shared_library('phaseshim-core', 'shim/core.c',
   link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
 )
+phasediff = executable('phasediff', 'report/phasediff.c', dependencies: report_judging)
 
 subdir('examples')
 subdir('tests')

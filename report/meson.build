@@ -10,3 +10,17 @@ report_writing = declare_dependency(
   include_directories: root_include,
   dependencies: [cjson, zstd, xxhash_headers],
 )
+
+report_judging = declare_dependency(
+  link_with: static_library('report-judging',
+    'read/alloc.c', 'read/decode.c', 'read/document.c', 'read/fields.c', 'read/flow.c',
+    'read/index_map.c', 'read/reader.c', 'read/run.c', 'read/values.c',
+    'judge/align.c', 'judge/compare.c', 'judge/compare_digests.c', 'judge/compare_values.c',
+    'judge/examine.c', 'judge/gaps.c', 'judge/infer.c', 'judge/inputs.c', 'judge/intake.c',
+    'judge/marks.c', 'judge/noise.c', 'judge/notes.c', 'judge/outputs.c', 'judge/pair.c',
+    'judge/sequence.c', 'judge/trail.c', 'judge/verdict.c',
+    'render/json.c', 'render/names.c', 'render/text.c',
+    dependencies: [report_writing, libm],
+  ),
+  dependencies: [report_writing, libm],
+)

@@ -1,0 +1,174 @@
+#include "report/judge/gaps.h"
+
+#include <inttypes.h>
+
+#include "report/read/alloc.h"
+
+#define RECORD_AGAIN "record again, and stop the program only when it is idle"
+
+static struct obstacle obstacle(char *reason, const char *advice)
+{
+    return (struct obstacle){reason, must_format("%s", advice)};
+}
+
+struct obstacle gap_in_values(const struct run *run)
+{
+    if (run->values_problem)
+        return obstacle(must_format("the values are missing (%s)", run->values_problem),
+                        "keep the .values file beside its report, under the same name");
+    if (values_damaged(run->values))
+        return obstacle(must_format("%s" VALUES_SUFFIX " is damaged or cut short", run->path),
+                        "copy it again, or record the run again");
+    return (struct obstacle){0};
+}
+
+static uint64_t last_step(const struct run *run)
+{
+    return run->op_count ? run->ops[run->op_count - 1].step : 1;
+}
+
+struct obstacle gap_in_recording(const struct run *run)
+{
+    if (run->gap)
+        return obstacle(must_format("%s is incomplete: %s", run->path, run->gap),
+                        "remove that cause, and record again");
+    if (run->cut)
+        return obstacle(must_format("%s is cut off in step %" PRIu64, run->path, last_step(run)),
+                        "copy it again, or " RECORD_AGAIN);
+    if (run->state == STATE_LOST)
+        return obstacle(must_format("%s is incomplete: recording stopped in step %" PRIu64,
+                                    run->path, last_step(run)),
+                        "see what phaseshim printed in that run, and record again");
+    if (run->state == STATE_BUSY)
+        return obstacle(must_format("%s is incomplete: the program was still at work after step "
+                                    "%" PRIu64,
+                                    run->path, last_step(run)),
+                        RECORD_AGAIN);
+    if (run->first_unfinished_step)
+        return obstacle(must_format("in %s, work of step %" PRIu64 " never finished", run->path,
+                                    run->first_unfinished_step),
+                        "look for a device fault or a hang, and record again");
+    if (run->dropped_launches)
+        return obstacle(must_format("%s dropped the probes of %" PRIu64 " launches from step "
+                                    "%" PRIu64 " on, as the ring was full",
+                                    run->path, run->dropped_launches, run->first_dropped_step),
+                        "raise PHASESHIM_RING, or probe less with PHASESHIM_LEVEL=digest");
+    for (uint32_t i = 0; i < run->graph_count; i++)
+        if (run->graphs[i].has_unseen_nodes)
+            return obstacle(must_format("%s launches a graph with child or conditional nodes, "
+                                        "whose work is not recorded",
+                                        run->path),
+                            "capture that work directly in the outer graph");
+    return (struct obstacle){0};
+}
+
+static struct obstacle unpaired_download(const struct run *run, const struct run *other,
+                                         const struct op *op)
+{
+    return obstacle(must_format("the runs part in step %" PRIu64 " of %s: its copy to the host has "
+                                "no counterpart in %s",
+                                op->step, run->path, other->path),
+                    "give both runs the same requests, in the same batches");
+}
+
+/* A graph keeps values on the device that the eager run reads back between its steps. */
+static bool was_compared_on_device(struct runs runs, const struct examination *examination,
+                                   const struct op *download)
+{
+    uint32_t writer = region_count(download) ? download->seen[0].writer : NO_OP;
+
+    if (writer == NO_OP || examination->checks[writer] == CHECK_NONE)
+        return false;
+    for (uint32_t i = 0; i < examination->trail.count; i++)
+        if (examination->trail.differences[i].op == writer)
+            return false;
+    return runs.eager->ops[writer].partner != NO_OP;
+}
+
+static struct obstacle check_eager_downloads(struct runs runs,
+                                             const struct examination *examination)
+{
+    const struct op *trailing = NULL;
+
+    for (uint32_t i = 0; i < runs.eager->op_count; i++) {
+        const struct op *op = &runs.eager->ops[i];
+
+        if (op_kind(op) != OP_DOWNLOAD)
+            continue;
+        if (op->partner == NO_OP && !was_compared_on_device(runs, examination, op))
+            return unpaired_download(runs.eager, runs.replay, op);
+        if (op->partner != NO_OP && examination->checks[i] != CHECK_FULLY)
+            return obstacle(must_format("the copy to the host in step %" PRIu64
+                                        " could not be compared in full",
+                                        op->step),
+                            "record both runs with the same settings, at PHASESHIM_LEVEL=values");
+        trailing = op->partner != NO_OP ? NULL : trailing ? trailing : op;
+    }
+    return trailing ? unpaired_download(runs.eager, runs.replay, trailing) : (struct obstacle){0};
+}
+
+/* A warm-up may read back what it likes, but not the result of a graph. */
+static bool is_part_of_warm_up(const struct run *run, const struct op *download)
+{
+    uint32_t writer = region_count(download) ? download->seen[0].writer : NO_OP;
+
+    return download->warm_up &&
+           (download->replay == 0 ||
+            (writer != NO_OP && run->ops[writer].warm_up && run->ops[writer].partner == NO_OP));
+}
+
+struct obstacle gap_in_comparison(struct runs runs, const struct examination *examination)
+{
+    struct obstacle found = check_eager_downloads(runs, examination);
+    bool host_reads = false;
+
+    for (uint32_t i = 0; !found.reason && i < runs.replay->op_count; i++) {
+        const struct op *op = &runs.replay->ops[i];
+
+        host_reads |= op_kind(op) == OP_DOWNLOAD && op->partner != NO_OP;
+        if (op_kind(op) == OP_DOWNLOAD && op->partner == NO_OP &&
+            !is_part_of_warm_up(runs.replay, op))
+            found = unpaired_download(runs.replay, runs.eager, op);
+    }
+    if (found.reason || host_reads)
+        return found;
+
+    /* With no copy to the host, the last outputs are the results, though nothing reads them. */
+    bool computed = false;
+    for (uint32_t i = 0; i < runs.eager->op_count; i++)
+        computed |=
+            op_kind(&runs.eager->ops[i]) == OP_KERNEL && examination->checks[i] != CHECK_NONE;
+    if (!computed)
+        return obstacle(must_format("nothing was compared: the runs have no probed kernel and no "
+                                    "copy to the host in common"),
+                        "record the same program twice, at PHASESHIM_LEVEL=values");
+    for (uint32_t i = 0; i < examination->trail.count; i++)
+        if (examination->trail.differences[i].kind == DIFFERENCE_SEEN &&
+            !examination->trail.differences[i].healed)
+            return obstacle(must_format("outputs differ from step %" PRIu64 " on, but the program "
+                                        "copies nothing to the host to show whether that matters",
+                                        runs.eager->ops[examination->trail.differences[i].op].step),
+                            "have the program read its results back");
+    return found;
+}
+
+const struct op *unmatched_upload(struct runs runs, const struct op *op)
+{
+    struct index_map sent = {0};
+    const struct op *found = NULL;
+
+    for (uint32_t i = 0; i < runs.replay->op_count; i++)
+        if (op_kind(&runs.replay->ops[i]) == OP_UPLOAD)
+            *index_map_at(&sent, runs.replay->ops[i].fingerprint) = 1;
+    for (const struct op *upload = runs.eager->ops; !found && upload < op; upload++) {
+        const struct op *partner =
+            upload->partner == NO_OP ? NULL : &runs.replay->ops[upload->partner];
+
+        if (op_kind(upload) == OP_UPLOAD && partner && !in_graph(partner) && region_count(upload) &&
+            region_count(partner) && op_region(upload, 0)->size == op_region(partner, 0)->size &&
+            !index_map_get(&sent, upload->fingerprint))
+            found = upload;
+    }
+    index_map_free(&sent);
+    return found;
+}

@@ -1,0 +1,215 @@
+#include "report/judge/inputs.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/judge/outputs.h"
+#include "report/read/alloc.h"
+
+/* How many choices rounding may flip, in multiples of its relative size. */
+#define FLIPS_PER_ERROR 1000.0
+
+/* A kernel reads only part of a buffer, and nothing says which. The likeliest part is what the
+ * eager run wrote last, then what its kernels wrote before, and then the rest. */
+enum scope { SCOPE_ALL, SCOPE_WRITTEN_BY_STEPS, SCOPE_WRITTEN_LAST };
+
+static void select_writes(const struct op *writer, const struct region *region, uint8_t *mask)
+{
+    for (uint32_t r = 0; r < region_count(writer); r++) {
+        const struct region *written = op_region(writer, r);
+        struct span span = writer->seen[r].written;
+
+        if (written->owner != region->owner || !has_bit(writer->site->writes, r))
+            continue;
+        if (!changed(&writer->seen[r]))
+            span.end = written->size;
+        uint64_t begin = larger(written->address + span.begin, region->address);
+        uint64_t end = smaller(written->address + span.end, region->address + region->size);
+
+        if (begin < end)
+            memset(mask + (begin - region->address), 1, end - begin);
+    }
+}
+
+/* NULL selects everything. */
+static uint8_t *mask_for(const struct pair *pair, uint32_t index, enum scope scope)
+{
+    const struct run *run = pair->runs.eager;
+    const struct region *region = op_region(pair->eager, index);
+    uint32_t last = pair->eager->seen[index].writer;
+
+    if (scope == SCOPE_ALL || last == NO_OP || region->size > UINT32_MAX ||
+        region->bounds == BOUNDS_CALL || (region->rank && run->owner_writers[region->owner] == 1))
+        return NULL;
+    uint8_t *mask = must_alloc(region->size, 1);
+
+    select_writes(&run->ops[last], region, mask);
+    for (uint32_t i = 0; scope == SCOPE_WRITTEN_BY_STEPS && i < last; i++)
+        if (op_kind(&run->ops[i]) == OP_KERNEL)
+            select_writes(&run->ops[i], region, mask);
+    return mask;
+}
+
+static bool changed_byte(const struct run *run, const struct op *op, uint32_t region,
+                         uint64_t offset, uint32_t width)
+{
+    if (op_region(op, region)->access == ACCESS_WRITE)
+        return true;
+    struct snapshot before = load_before(run, op, region);
+    struct snapshot after = load_after(run, op, region);
+    uint8_t *mask = mask_of_change(&before, &after);
+    bool found = !mask || memchr(mask + offset, 1, smaller(width, after.size - offset));
+
+    free(mask);
+    snapshot_free(&before);
+    snapshot_free(&after);
+    return found;
+}
+
+/* By address and not by tensor, since the writer may be a stranger that was given the memory. */
+static const struct op *last_writer(const struct run *run, const struct op *reader,
+                                    uint64_t address, uint32_t width)
+{
+    for (const struct op *op = reader; op-- > run->ops;)
+        for (uint32_t r = 0; op_kind(op) != OP_DOWNLOAD && r < region_count(op); r++) {
+            const struct region *region = op_region(op, r);
+            struct span span = region->access == ACCESS_WRITE ? (struct span){0, region->size}
+                                                              : op->seen[r].written;
+            uint64_t offset = address - region->address;
+
+            if (address >= region->address && offset < region->size &&
+                spans_overlap(offset, offset + width, span.begin, span.end) &&
+                changed_byte(run, op, r, offset, width))
+                return op;
+        }
+    return NULL;
+}
+
+static void name_writers(const struct pair *pair, uint32_t region, struct inputs *inputs)
+{
+    const struct element *element = &inputs->comparison.witnesses[WITNESS_WORST];
+    uint32_t width = dtype_size(inputs->comparison.dtype);
+    int counterpart = pair->counterpart[region];
+
+    inputs->eager_writer = last_writer(pair->runs.eager, pair->eager,
+                                       inputs->region->address + element->offset, width);
+    inputs->replay_writer =
+        last_writer(pair->runs.replay, pair->replay,
+                    op_region(pair->replay, counterpart)->address + element->replay_offset, width);
+}
+
+/* Whether the two indices that the runs chose hold values within each other's rounding. */
+static bool chose_between_equals(const struct pair *pair, uint32_t region,
+                                 const struct difference *root, const struct comparison *input)
+{
+    const struct element *choice = &root->comparison.witnesses[WITNESS_WORST];
+    uint64_t choices =
+        op_region(pair->eager, root->region)->size / dtype_size(root->comparison.dtype);
+    uint32_t width = dtype_size(input->dtype);
+    struct snapshot values = load_before(pair->runs.eager, pair->eager, region);
+    uint64_t row = values.form == SNAPSHOT_VALUES && choices ? values.size / width / choices : 0;
+    uint64_t first = worst_index(&root->comparison) * row;
+    bool tied = false;
+
+    if (root->comparison.has_witnesses && choice->eager_bits < row && choice->replay_bits < row) {
+        double eager = element_value(
+            input->dtype, load_bits(values.data, (first + choice->eager_bits) * width, width));
+        double replay = element_value(
+            input->dtype, load_bits(values.data, (first + choice->replay_bits) * width, width));
+
+        tied = fabs(eager - replay) <= 2 * input->error.absolute;
+    }
+    snapshot_free(&values);
+    return tied;
+}
+
+static bool may_flip(const struct pair *pair, uint32_t region, const struct difference *root,
+                     const struct comparison *input)
+{
+    const struct comparison *output = &root->comparison;
+
+    if (dtype_is_float(output->dtype) || output->missing || op_kind(pair->eager) != OP_KERNEL)
+        return false;
+    return (double)output->wrong <=
+               FLIPS_PER_ERROR * input->error.scaled * (double)output->compared ||
+           chose_between_equals(pair, region, root, input);
+}
+
+static bool is_input(const struct pair *pair, uint32_t region)
+{
+    const struct region *described = op_region(pair->eager, region);
+
+    if (described->access != ACCESS_UNKNOWN)
+        return described->access == ACCESS_READ;
+    /* What nobody wrote is a fresh output, unless its writer went unprobed. */
+    return pair_is_steady(pair, region) && pair->counterpart[region] != NO_REGION &&
+           (pair->eager->seen[region].writer != NO_OP || output_write(pair, region) == WRITE_NONE);
+}
+
+static enum inputs_state state_of(const struct comparison *comparison, enum scope scope)
+{
+    if (comparison->agreement == DIFFERENT)
+        return scope == SCOPE_ALL ? INPUTS_DIFFER_ELSEWHERE : INPUTS_DIFFER;
+    if (comparison->partial)
+        return INPUTS_UNCHECKED;
+    return comparison->agreement > SAME_BITS ? INPUTS_ROUNDED : INPUTS_EQUAL;
+}
+
+/* Returns how telling the input is; 0 if it agrees. */
+static int weigh_input(const struct pair *pair, uint32_t region, const struct difference *root,
+                       struct inputs *input)
+{
+    struct circumstances circumstances = root->circumstances;
+    bool in_place = output_write(pair, region) != WRITE_NONE && op_kind(pair->eager) != OP_DOWNLOAD;
+
+    circumstances.other_algorithm = false;
+    *input = (struct inputs){.region = op_region(pair->eager, region), .in_place = in_place};
+    for (int scope = SCOPE_WRITTEN_LAST; scope >= SCOPE_ALL; scope--) {
+        uint8_t *mask = mask_for(pair, region, scope);
+
+        input->comparison = compare_input(pair, region, mask, &circumstances);
+        input->state = state_of(&input->comparison, scope);
+        free(mask);
+        if (input->comparison.agreement == DIFFERENT)
+            return 1 + 2 * scope + !in_place;
+    }
+    input->near_tie =
+        input->state == INPUTS_ROUNDED && may_flip(pair, region, root, &input->comparison);
+    if (input->region->bounds == BOUNDS_WINDOW && pair->eager->seen[region].writer == NO_OP)
+        input->state = INPUTS_UNCHECKED;
+    return 0;
+}
+
+struct inputs inputs_explain(struct runs runs, const struct difference *root)
+{
+    struct inputs inputs = {0};
+    enum inputs_state state = INPUTS_NONE;
+    bool near_tie = false;
+    uint32_t telling_region = 0;
+    int most_telling = 0;
+    struct pair pair;
+
+    pair_open(runs, root->op, &pair);
+    if (pair.eager->site->op.incomplete || pair.replay->site->op.incomplete)
+        state = INPUTS_UNCHECKED;
+    for (uint32_t r = 0; r < region_count(pair.eager); r++) {
+        struct inputs input;
+
+        if (!is_input(&pair, r) || pair.counterpart[r] == NO_REGION)
+            continue;
+        int telling = weigh_input(&pair, r, root, &input);
+
+        state = input.state > state ? input.state : state;
+        near_tie |= input.near_tie;
+        if (telling > most_telling) {
+            most_telling = telling;
+            telling_region = r;
+            inputs = input;
+        }
+    }
+    inputs.state = state;
+    inputs.near_tie = near_tie && state != INPUTS_DIFFER;
+    if (most_telling)
+        name_writers(&pair, telling_region, &inputs);
+    return inputs;
+}

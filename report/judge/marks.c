@@ -1,0 +1,66 @@
+#include "report/judge/marks.h"
+
+#include <stdlib.h>
+
+#include "report/read/alloc.h"
+
+/* A cache gains a mark at every step; a cap keeps the time linear. */
+enum { MARKS_PER_OWNER = 64 };
+
+struct marks marks_create(uint32_t owner_count)
+{
+    return (struct marks){must_alloc(owner_count, sizeof(struct mark_list)), owner_count};
+}
+
+void marks_free(struct marks *marks)
+{
+    for (uint32_t i = 0; i < marks->owner_count; i++)
+        free(marks->by_owner[i].items);
+    free(marks->by_owner);
+}
+
+void marks_overwrite(struct marks *marks, uint32_t owner, struct span span, bool whole)
+{
+    struct mark_list *list = &marks->by_owner[owner];
+    uint32_t kept = 0;
+
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct mark *mark = &list->items[i];
+        bool covered = mark->span.begin >= span.begin && mark->span.end <= span.end;
+
+        if (!covered || (mark->checkable && !whole))
+            list->items[kept++] = *mark;
+    }
+    list->count = kept;
+}
+
+/* Noise is merged into a later mark of noise; only a list of differences alone loses one. */
+static void make_room(struct mark_list *list)
+{
+    struct mark *victim = NULL;
+    struct mark *heir = NULL;
+
+    for (uint32_t i = 0; i < list->count && !heir; i++)
+        if (list->items[i].difference == NO_DIFFERENCE)
+            *(victim ? &heir : &victim) = &list->items[i];
+    if (heir) {
+        heir->noise = noise_merge(heir->noise, victim->noise);
+        heir->span = (struct span){smaller(heir->span.begin, victim->span.begin),
+                                   larger(heir->span.end, victim->span.end)};
+    } else {
+        victim = victim == list->items ? victim + 1 : list->items;
+    }
+    list->count--;
+    memmove(victim, victim + 1, (size_t)(list->items + list->count - victim) * sizeof *victim);
+}
+
+void marks_add(struct marks *marks, uint32_t owner, struct mark mark)
+{
+    struct mark_list *list = &marks->by_owner[owner];
+
+    if (mark.difference == NO_DIFFERENCE && mark.noise.scaled == 0 && !mark.noise.blind)
+        return;
+    if (list->count == MARKS_PER_OWNER)
+        make_room(list);
+    *APPEND(list->items, list->count) = mark;
+}

@@ -1,0 +1,69 @@
+/* report/judge/noise.h: how far rounding alone may move an output. Noise drifts and a bug jumps, so
+ * an output's error is held against that of its inputs, or a few ulps if they are equal. */
+#pragma once
+
+#include "kernels/dtype.h"
+
+/* The rounding error that some memory is known to carry. */
+struct noise {
+    double scaled; /* an element's error over the larger of its size and its tensor's RMS */
+    double absolute;
+    enum dtype coarsest; /* the least precise type that it has passed through */
+    bool blind;          /* it has passed through work that was not probed */
+};
+
+/* The user's own test of an element. */
+struct tolerance {
+    double relative;
+    double absolute;
+    bool relative_given; /* then that test is final */
+};
+
+/* An element is wrong if it fails the tolerance and its scaled error exceeds `scaled` too. */
+struct allowance {
+    struct tolerance tolerance;
+    double scaled;
+    double ceiling; /* rounding never gets this far */
+};
+
+/* What the outputs compared so far have shown. */
+struct noise_history {
+    double recent[6];
+    unsigned count;
+    struct noise worst;
+};
+
+/* What is known about an operation before its outputs are looked at. */
+struct circumstances {
+    struct tolerance tolerance;
+    struct noise inputs;
+    double recent;
+    bool other_algorithm;       /* another kernel or grid, so another order of summation */
+    enum dtype coarsest_region; /* of all that it touches */
+};
+
+/* A summary of a float output's errors. */
+struct error_profile {
+    double scaled;
+    double absolute;
+    double slope; /* the share by which all values grew together, which rounding does not cause */
+    bool nonnegative;
+};
+
+double dtype_tolerance(enum dtype dtype);
+double noise_ceiling(enum dtype coarsest);
+enum dtype coarser_dtype(enum dtype a, enum dtype b);
+
+struct noise noise_merge(struct noise a, struct noise b);
+void noise_history_add(struct noise_history *history, struct noise noise);
+double noise_history_recent(const struct noise_history *history);
+
+struct allowance allowance_for(const struct circumstances *circumstances, enum dtype dtype);
+
+/* The noise to assume in an output that could not be compared. */
+struct noise noise_of_unseen(const struct circumstances *circumstances, enum dtype dtype);
+
+/* Whether an error past the allowance is still its inputs' noise, magnified by a subtraction or an
+ * exponential. */
+bool noise_was_magnified(const struct circumstances *circumstances, struct allowance allowance,
+                         struct error_profile error);

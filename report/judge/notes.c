@@ -1,0 +1,66 @@
+#include "report/judge/notes.h"
+
+#include <inttypes.h>
+
+#include "report/read/alloc.h"
+
+void notes_add(struct verdict *verdict, char *note)
+{
+    *APPEND(verdict->notes, verdict->note_count) = note;
+}
+
+static void note_count(struct verdict *verdict, uint64_t count, const char *what)
+{
+    if (count)
+        notes_add(verdict,
+                  must_format("%" PRIu64 " output%s %s", count, count == 1 ? "" : "s", what));
+}
+
+static void note_harmless_differences(struct verdict *verdict, const struct trail *trail)
+{
+    uint64_t healed = 0;
+    uint64_t unread = 0;
+
+    for (uint32_t i = 0; i < trail->count; i++) {
+        const struct difference *difference = &trail->differences[i];
+
+        if (difference->kind == DIFFERENCE_SEEN && difference->comparison.doubt != DOUBT_CHUNK_EDGE)
+            *(difference->healed ? &healed : &unread) += 1;
+    }
+    note_count(verdict, healed, "differed, but what was computed from there agrees");
+    note_count(verdict, unread, "differed in bytes that reach no result");
+}
+
+static void note_graphs(struct verdict *verdict)
+{
+    const struct run *run = verdict->runs.replay;
+    const char *obstacle = NULL;
+    bool concurrent = false;
+
+    for (uint32_t i = 0; i < run->graph_count; i++)
+        obstacle = obstacle ? obstacle : run->graphs[i].obstacle;
+    for (uint32_t i = 0; i < run->op_count; i++)
+        concurrent |= in_graph(&run->ops[i]) && run->ops[i].probed &&
+                      run->graphs[run->ops[i].site->graph - 1].concurrent;
+    if (!run->replays && run->op_count)
+        notes_add(verdict, must_format("%s launches no graph", run->path));
+    if (obstacle)
+        notes_add(verdict, must_format("a graph ran without probes, because %s", obstacle));
+    if (concurrent && verdict->outcome == OUTCOME_MATCH)
+        notes_add(verdict, must_format("a graph has nodes that can overlap; probes change that "
+                                       "overlap, and can hide a race"));
+}
+
+void notes_gather(struct verdict *verdict, const struct examination *examination)
+{
+    if (verdict->runs.eager->id == verdict->runs.replay->id)
+        notes_add(verdict, must_format("both reports are of the same run"));
+    note_graphs(verdict);
+    if (verdict->outcome != OUTCOME_MATCH)
+        return;
+    note_count(verdict, examination->rounded_outputs,
+               "went past the tolerance, but no further than rounding explains");
+    note_harmless_differences(verdict, &examination->trail);
+    note_count(verdict, examination->digest_outputs, "had to be judged by digests, without values");
+    note_count(verdict, examination->inferred_outputs, "had to be judged in an inferred dtype");
+}

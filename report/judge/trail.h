@@ -1,0 +1,54 @@
+/* report/judge/trail.h: the differences found so far, and which earlier ones each came from. */
+#pragma once
+
+#include "report/judge/compare.h"
+#include "report/read/index_map.h"
+
+#define NO_DIFFERENCE UINT32_MAX
+
+enum difference_kind {
+    DIFFERENCE_SEEN,
+    DIFFERENCE_SUSPECTED, /* uploads that could not be compared */
+    DIFFERENCE_RELAYED,   /* the unseen output of an operation that read a difference */
+};
+
+struct difference {
+    enum difference_kind kind;
+    uint32_t op; /* in the eager run */
+    uint32_t region;
+    int counterpart;
+    struct comparison comparison;
+    struct circumstances circumstances;
+    uint64_t habit; /* the same for this output in every step */
+    uint32_t first_source;
+    uint32_t source_count;
+    bool beside_agreement; /* another float output of its operation agrees, as with scratch */
+    bool can_alarm;        /* sure enough to count though the host never reads it */
+    bool read;
+    bool healed; /* it was turned into floats that agree */
+};
+
+struct trail {
+    struct difference *differences;
+    uint32_t count;
+    uint32_t *sources;
+    uint32_t source_count;
+    struct index_map first_of_habit; /* a difference plus 1, or NO_DIFFERENCE if it agreed */
+};
+
+/* Call for every output that was compared, with its difference if it has one. */
+void trail_note_habit(struct trail *trail, uint64_t habit, uint32_t difference);
+
+/* The first difference that `end` can be traced back to. `certain` says whether any on the way is
+ * beyond doubt, and `alarming` whether any can alarm. NO_DIFFERENCE if only relays lead there. */
+struct root {
+    uint32_t difference;
+    bool certain;
+    bool alarming;
+};
+struct root trail_find_root(struct trail *trail, const struct run *eager, uint32_t end);
+
+/* The first difference in floats that was read, and never turned back into floats that agree. */
+uint32_t trail_first_unhealed(struct trail *trail);
+
+void trail_free(struct trail *trail);

@@ -1,0 +1,230 @@
+#include "report/judge/verdict.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "report/judge/align.h"
+#include "report/judge/gaps.h"
+#include "report/judge/notes.h"
+#include "report/read/alloc.h"
+
+static void count_coverage(struct verdict *verdict, const struct examination *examination)
+{
+    const struct run *run = verdict->runs.replay;
+    struct coverage *coverage = &verdict->coverage;
+    uint32_t end = run->op_count;
+
+    if (examination->examined < verdict->runs.eager->op_count)
+        while (end > 0 && run->ops[end - 1].partner >= examination->examined)
+            end--;
+    for (uint32_t i = 0; i < end; i++) {
+        const struct op *op = &run->ops[i];
+        enum check check = op->partner == NO_OP ? CHECK_NONE : examination->checks[op->partner];
+
+        if (op->partner == NO_OP && !in_graph(op))
+            coverage->unpaired++;
+        else if (check == CHECK_NONE)
+            coverage->unchecked++;
+        else if (check == CHECK_PARTLY)
+            coverage->partly++;
+        else
+            coverage->compared++;
+    }
+}
+
+static struct finding finding_for(struct runs runs, const struct examination *examination,
+                                  struct survivor survivor)
+{
+    const struct difference *root = &examination->trail.differences[survivor.root];
+    const struct op *eager = &runs.eager->ops[root->op];
+
+    return (struct finding){
+        .eager = eager,
+        .replay = &runs.replay->ops[eager->partner],
+        .region = op_region(eager, root->region),
+        .comparison = root->comparison,
+        .inputs = inputs_explain(runs, root),
+        .consequence = survivor.consequence,
+        .consequence_step = runs.eager->ops[survivor.end_op].step,
+    };
+}
+
+/* Whether the wrong bytes came to the host from work that no probe saw. */
+static bool writer_is_unseen(struct runs runs, const struct examination *examination,
+                             const struct finding *finding)
+{
+    if (op_kind(finding->eager) != OP_DOWNLOAD)
+        return false;
+    uint32_t writer = finding->eager->seen[0].writer;
+
+    for (uint32_t i = writer == NO_OP ? 0 : writer + 1; &runs.eager->ops[i] < finding->eager; i++)
+        for (uint32_t r = 0; r < region_count(&runs.eager->ops[i]); r++)
+            if (op_kind(&runs.eager->ops[i]) == OP_KERNEL && !runs.eager->ops[i].seen[r].before &&
+                op_region(&runs.eager->ops[i], r)->owner == finding->region->owner)
+                return true;
+    return writer == NO_OP ||
+           (runs.eager->ops[writer].partner != NO_OP && examination->checks[writer] == CHECK_NONE);
+}
+
+static struct obstacle other_inputs(const struct op *upload)
+{
+    return (struct obstacle){
+        must_format("the runs part in step %" PRIu64 ": they copy different data to the device "
+                    "(%" PRIu64 " bytes in the eager run)",
+                    upload->step, op_region(upload, 0)->size),
+        must_format("give both runs the same seed and the same requests, in the same batches"),
+    };
+}
+
+/* A difference that no graph can have caused is no finding. */
+static struct obstacle find_excuse(struct runs runs, const struct finding *finding, bool unseen)
+{
+    const struct op *upload = unseen ? unmatched_upload(runs, finding->eager) : NULL;
+
+    if (op_kind(finding->replay) == OP_UPLOAD && !in_graph(finding->replay))
+        return other_inputs(finding->eager);
+    if (upload)
+        return other_inputs(upload);
+    if (finding->inputs.near_tie)
+        return (struct obstacle){
+            must_format("the runs part in step %" PRIu64 ": inputs that differ only by rounding "
+                        "gave another choice, as in a near tie",
+                        finding->eager->step),
+            must_format("try other requests, or feed both runs the same tokens"),
+        };
+    if (finding->replay->replay == 0 && runs.replay->replays &&
+        finding->inputs.state < INPUTS_DIFFER && op_kind(finding->eager) == OP_KERNEL)
+        return (struct obstacle){
+            must_format("the runs part in step %" PRIu64 ", before any graph is launched: a kernel "
+                        "gives other results from the same inputs",
+                        finding->eager->step),
+            must_format("give both runs the same seed, and set it again after warming up"),
+        };
+    return (struct obstacle){0};
+}
+
+static struct obstacle doubt_obstacle(const struct finding *finding)
+{
+    uint64_t step = finding->consequence_step;
+
+    if (finding->comparison.doubt == DOUBT_BLIND)
+        return (struct obstacle){
+            must_format("the host read other values in step %" PRIu64 " (relative error %.3g), "
+                        "which without probes cannot be told from rounding",
+                        step, finding->comparison.max_rel_err),
+            must_format("record both runs with PHASESHIM_LEVEL=values PHASESHIM_STEPS=%" PRIu64,
+                        step),
+        };
+    return (struct obstacle){
+        must_format("the host read other bytes in step %" PRIu64
+                    ", but their type is not known, so "
+                    "a bug cannot be told from rounding or padding",
+                    step),
+        must_format("record at PHASESHIM_LEVEL=values, and pass the buffer to its kernel as a "
+                    "typed pointer"),
+    };
+}
+
+static char *advise(const struct finding *finding, bool unseen)
+{
+    const struct inputs *inputs = &finding->inputs;
+
+    if (unseen)
+        return must_format("No probe saw the kernel that wrote this. Record both runs with "
+                           "PHASESHIM_LEVEL=values PHASESHIM_STEPS=%" PRIu64 ", and if need be a "
+                           "higher PHASESHIM_MAX_DIGEST.",
+                           finding->eager->step);
+    if (op_kind(finding->replay) == OP_UPLOAD)
+        return must_format("The graph copies from host memory that does not hold this step's data. "
+                           "Keep that buffer alive and pinned, and fill it before each replay.");
+    if (finding->comparison.missing || inputs->comparison.missing)
+        return must_format("The graph works on less than the eager run does. Check which sizes "
+                           "were fixed at capture.");
+    if (inputs->state == INPUTS_DIFFER)
+        return must_format("This operation is the victim. Check that what it reads is refreshed in "
+                           "place before each replay, stays allocated, and has no other writer.");
+    if (inputs->state == INPUTS_UNCHECKED)
+        return must_format("Check its arguments and grid, which were fixed at capture. To check "
+                           "the rest of its inputs, raise PHASESHIM_MAX_DIGEST.");
+    return must_format("Check its arguments and grid: a graph keeps those that it had at capture.");
+}
+
+static struct obstacle first_gap(struct runs runs, struct obstacle (*find)(const struct run *))
+{
+    struct obstacle gap = find(runs.replay);
+
+    return gap.reason ? gap : find(runs.eager);
+}
+
+static void decide(struct verdict *verdict, const struct examination *examination)
+{
+    struct runs runs = verdict->runs;
+    struct obstacle *obstacle = &verdict->obstacle;
+    bool survives = examination->survivor.root != NO_DIFFERENCE;
+
+    if (survives || examination->doubtful.root != NO_DIFFERENCE) {
+        struct finding *finding = &verdict->finding;
+
+        *finding = finding_for(runs, examination,
+                               survives ? examination->survivor : examination->doubtful);
+        bool unseen = writer_is_unseen(runs, examination, finding);
+
+        *obstacle = find_excuse(runs, finding, unseen);
+        if (survives && !obstacle->reason) {
+            verdict->outcome = OUTCOME_DIVERGED;
+            finding->advice = advise(finding, unseen);
+            return;
+        }
+        if (!obstacle->reason)
+            *obstacle = doubt_obstacle(finding);
+    }
+    if (!obstacle->reason)
+        *obstacle = first_gap(runs, gap_in_values);
+    if (!obstacle->reason)
+        *obstacle = first_gap(runs, gap_in_recording);
+    if (!obstacle->reason)
+        *obstacle = gap_in_comparison(runs, examination);
+    verdict->outcome = obstacle->reason ? OUTCOME_INCONCLUSIVE : OUTCOME_MATCH;
+}
+
+struct verdict judge(struct runs runs, struct tolerance tolerance)
+{
+    struct verdict verdict = {.runs = runs, .outcome = OUTCOME_INCONCLUSIVE};
+    struct examination examination;
+
+    if (runs.eager->replays && !runs.replay->replays) {
+        verdict.runs = runs = (struct runs){runs.replay, runs.eager};
+        notes_add(&verdict,
+                  must_format("only %s launches graphs, so it was taken as the replay run",
+                              runs.replay->path));
+    }
+    verdict.obstacle = first_gap(runs, gap_in_values);
+    if (verdict.obstacle.reason) {
+        verdict.coverage.unchecked = runs.replay->op_count;
+        return verdict;
+    }
+    align_runs(runs);
+    examine(runs, tolerance, &examination);
+    decide(&verdict, &examination);
+    count_coverage(&verdict, &examination);
+    notes_gather(&verdict, &examination);
+
+    verdict.elements = examination.elements;
+    verdict.steps = examination.examined ? runs.eager->ops[examination.examined - 1].step : 0;
+    if (examination.largest.op != NO_OP) {
+        verdict.largest_op = &runs.replay->ops[runs.eager->ops[examination.largest.op].partner];
+        verdict.largest = examination.largest.comparison;
+    }
+    examination_free(&examination);
+    return verdict;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    for (uint32_t i = 0; i < verdict->note_count; i++)
+        free(verdict->notes[i]);
+    free(verdict->notes);
+    free(verdict->finding.advice);
+    free(verdict->obstacle.reason);
+    free(verdict->obstacle.advice);
+}

@@ -1,0 +1,297 @@
+#include "report/read/decode.h"
+
+#include "report/read/alloc.h"
+
+enum { NODE_TYPE_CHILD_GRAPH = 4, NODE_TYPE_CONDITIONAL = 13, MAX_OPS = 1 << 30 };
+
+/* Far beyond any GPU, and low enough that sums of addresses and sizes cannot wrap. */
+#define MAX_ADDRESS (UINT64_C(1) << 62)
+
+static uint64_t field_address(struct fields *fields, const cJSON *object, const char *key)
+{
+    uint64_t address = as_hex(fields, member(object, key), key);
+
+    return fields_require(fields, address <= MAX_ADDRESS, key) ? address : 0;
+}
+
+static void decode_region(struct decoder *decoder, const cJSON *object, struct region *region)
+{
+    struct fields *fields = &decoder->fields;
+    uint32_t args[MAX_REGION_ARGS];
+
+    region->address = field_address(fields, object, "at");
+    region->size = field_count(fields, object, "bytes", MAX_COUNT);
+    region->owner_offset = field_count_or_zero(fields, object, "offset", MAX_COUNT);
+    region->bounds = field_word(fields, object, "bounds", bounds_names, BOUNDS_COUNT, true);
+    region->access = field_word(fields, object, "access", access_names, ACCESS_COUNT, false);
+    region->dtype = field_word(fields, object, "dtype", dtype_names, DTYPE_COUNT, false);
+    region->rank = field_counts(fields, object, "shape", region->shape, MAX_RANK);
+    region->host_visible = field_flag(object, "host_visible");
+    region->arg_count = field_counts(fields, object, "arg", args, MAX_REGION_ARGS);
+    for (unsigned i = 0; i < region->arg_count; i++)
+        region->args[i] = (uint16_t)args[i];
+    fields_require(fields, shape_elements(region) > 0, "shape");
+
+    /* Memory with no known owner is its own, by address. */
+    uint64_t id = field_count_or_zero(fields, object, "owner", UINT32_MAX);
+    uint32_t *owner = index_map_at(&decoder->owners, id ? id : region->address | 2 * MAX_ADDRESS);
+    if (!*owner)
+        *owner = ++decoder->run->owner_count;
+    region->owner = *owner - 1;
+}
+
+static struct site *decode_site(struct decoder *decoder, const cJSON *record)
+{
+    struct fields *fields = &decoder->fields;
+    struct site *site = must_alloc(1, sizeof *site);
+    struct operation *op = &site->op;
+    const cJSON *regions = member(record, "regions");
+    int count = cJSON_GetArraySize(regions);
+    const cJSON *region;
+
+    *APPEND(decoder->run->sites, decoder->run->site_count) = site;
+    op->kind = field_word(fields, record, "kind", op_kind_names, OP_KIND_COUNT, true);
+    op->incomplete = field_flag(record, "incomplete");
+    if (op->kind == OP_KERNEL) {
+        op->kernel =
+            index_map_get(&decoder->kernels, field_count(fields, record, "kernel", UINT32_MAX));
+        fields_require(fields, op->kernel-- > 0, "kernel");
+        field_counts(fields, record, "grid", op->grid, 3);
+        field_counts(fields, record, "block", op->block, 3);
+    }
+    if (!fields_require(fields, cJSON_IsArray(regions) && count <= MAX_REGIONS, "regions"))
+        return site;
+    op->regions = must_alloc((size_t)count, sizeof *op->regions);
+    cJSON_ArrayForEach(region, regions)
+        decode_region(decoder, region, &op->regions[op->region_count++]);
+    return site;
+}
+
+static void decode_output(struct fields *fields, const cJSON *output, struct op *op)
+{
+    uint64_t index = as_count(fields, cJSON_GetArrayItem(output, 0), "out", MAX_REGIONS);
+
+    if (!fields_require(fields, index < region_count(op), "out"))
+        return;
+    struct sighting *seen = &op->seen[index];
+    uint64_t size = op_region(op, (uint32_t)index)->size;
+
+    seen->after = as_count(fields, cJSON_GetArrayItem(output, 1), "out", MAX_COUNT);
+    seen->written.end = as_count(fields, cJSON_GetArrayItem(output, 3), "out", size);
+    seen->written.begin = as_count(fields, cJSON_GetArrayItem(output, 2), "out", seen->written.end);
+    seen->hash = as_hex(fields, cJSON_GetArrayItem(output, 4), "out");
+    op->fingerprint += seen->hash | 1;
+}
+
+static void decode_sightings(struct fields *fields, const cJSON *record, struct op *op)
+{
+    const cJSON *before = member(record, "in");
+    const cJSON *outputs = member(record, "out");
+    const cJSON *item;
+    uint32_t index = 0;
+
+    if (!fields_require(fields, cJSON_IsArray(outputs), "out") ||
+        !fields_require(fields, cJSON_GetArraySize(before) == (int)region_count(op), "in"))
+        return;
+    op->probed = true;
+    cJSON_ArrayForEach(item, before) op->seen[index++].before =
+        as_count(fields, item, "in", MAX_COUNT);
+    cJSON_ArrayForEach(item, outputs) decode_output(fields, item, op);
+}
+
+static struct op *add_op(struct run *run, struct site *site, uint64_t step, const cJSON *launch)
+{
+    struct op *op = APPEND(run->ops, run->op_count);
+
+    *op = (struct op){
+        .site = site,
+        .seen = must_alloc(site->op.region_count, sizeof *op->seen),
+        .step = step + site->steps_in,
+        .replay = run->replays,
+        .partner = NO_OP,
+        .next_launch = NO_OP,
+        .beside_capture = field_flag(launch, "beside_capture"),
+    };
+    return op;
+}
+
+/* Reads what a direct launch and a graph's have in common, and returns the step. */
+static uint64_t decode_launch(struct decoder *decoder, const cJSON *record)
+{
+    struct run *run = decoder->run;
+    uint64_t step = field_count(&decoder->fields, record, "step", MAX_COUNT);
+
+    fields_require(&decoder->fields, step > 0 && run->op_count < MAX_OPS, "step");
+    if (field_flag(record, "dropped") && run->dropped_launches++ == 0)
+        run->first_dropped_step = step;
+    if (field_flag(record, "unfinished") && !run->first_unfinished_step)
+        run->first_unfinished_step = step;
+    return step;
+}
+
+static void decode_op(struct decoder *decoder, const cJSON *record)
+{
+    uint64_t step = decode_launch(decoder, record);
+    struct op *op = add_op(decoder->run, decode_site(decoder, record), step, record);
+
+    if (member(record, "in"))
+        decode_sightings(&decoder->fields, record, op);
+    decoder->next_of_launch = decoder->run->op_count;
+}
+
+static void decode_kernel(struct decoder *decoder, const cJSON *record)
+{
+    struct run *run = decoder->run;
+    uint64_t id = field_count(&decoder->fields, record, "id", UINT32_MAX);
+
+    *APPEND(run->kernel_names, run->kernel_count) =
+        must_format("%s", field_text(&decoder->fields, record, "name"));
+    *index_map_at(&decoder->kernels, id) = run->kernel_count;
+}
+
+static void decode_instantiate(struct decoder *decoder, const cJSON *record)
+{
+    struct run *run = decoder->run;
+    uint64_t id = field_count(&decoder->fields, record, "graph", UINT32_MAX);
+
+    APPEND(run->graphs, run->graph_count)->instantiated_at = run->op_count;
+    *index_map_at(&decoder->graphs, id) = run->graph_count;
+}
+
+static struct graph *named_graph(struct decoder *decoder, const cJSON *record)
+{
+    uint32_t found =
+        index_map_get(&decoder->graphs, field_count(&decoder->fields, record, "graph", UINT32_MAX));
+
+    return fields_require(&decoder->fields, found, "graph") ? &decoder->run->graphs[found - 1]
+                                                            : NULL;
+}
+
+static void decode_graph(struct decoder *decoder, const cJSON *record)
+{
+    struct graph *graph = named_graph(decoder, record);
+
+    if (graph && fields_require(&decoder->fields, graph->node_count == 0, "graph")) {
+        graph->concurrent = field_flag(record, "concurrent");
+        decoder->open_graph = (uint32_t)(graph - decoder->run->graphs) + 1;
+    }
+}
+
+static void decode_node(struct decoder *decoder, const cJSON *record)
+{
+    if (!fields_require(&decoder->fields, decoder->open_graph, "t"))
+        return;
+    struct graph *graph = &decoder->run->graphs[decoder->open_graph - 1];
+    uint64_t type = field_count(&decoder->fields, record, "type", UINT32_MAX);
+    struct site *site = member(record, "kind") ? decode_site(decoder, record) : NULL;
+
+    graph->has_unseen_nodes |= type == NODE_TYPE_CHILD_GRAPH || type == NODE_TYPE_CONDITIONAL;
+    if (site) {
+        site->graph = decoder->open_graph;
+        site->node = graph->node_count;
+        site->steps_in = field_count_or_zero(&decoder->fields, record, "steps_in", UINT32_MAX);
+    }
+    *APPEND(graph->sites, graph->node_count) = site;
+}
+
+static void decode_unprobed(struct decoder *decoder, const cJSON *record)
+{
+    struct graph *graph = named_graph(decoder, record);
+
+    if (graph && !graph->obstacle)
+        graph->obstacle = must_format("%s", field_text(&decoder->fields, record, "reason"));
+}
+
+static void decode_replay(struct decoder *decoder, const cJSON *record)
+{
+    struct run *run = decoder->run;
+    const struct graph *graph = named_graph(decoder, record);
+    uint64_t step = decode_launch(decoder, record);
+
+    run->replays++;
+    decoder->next_of_launch = run->op_count;
+    for (uint32_t node = 0; graph && node < graph->node_count; node++)
+        if (graph->sites[node])
+            add_op(run, graph->sites[node], step, record);
+    decoder->unmarked_since = run->op_count;
+}
+
+static void decode_ran(struct decoder *decoder, const cJSON *record)
+{
+    struct run *run = decoder->run;
+    uint64_t node = field_count(&decoder->fields, record, "node", UINT32_MAX);
+    uint32_t *next = &decoder->next_of_launch;
+
+    while (*next < run->op_count && run->ops[*next].site->node != node)
+        ++*next;
+    if (fields_require(&decoder->fields, *next < run->op_count, "node"))
+        decode_sightings(&decoder->fields, record, &run->ops[(*next)++]);
+}
+
+static void decode_capture_end(struct decoder *decoder, const cJSON *record)
+{
+    (void)record;
+    for (; decoder->unmarked_since < decoder->run->op_count; decoder->unmarked_since++)
+        decoder->run->ops[decoder->unmarked_since].warm_up = true;
+}
+
+static void decode_alloc(struct decoder *decoder, const cJSON *record)
+{
+    uint64_t address = field_address(&decoder->fields, record, "at");
+    uint64_t size = field_count(&decoder->fields, record, "bytes", MAX_COUNT);
+
+    *APPEND(decoder->run->allocations, decoder->run->allocation_count) =
+        (struct span){address, address + size};
+}
+
+static void decode_adapter(struct decoder *decoder, const cJSON *record)
+{
+    (void)record;
+    decoder->run->adapter = true;
+}
+
+static void decode_gap(struct decoder *decoder, const cJSON *record)
+{
+    if (!decoder->run->gap)
+        decoder->run->gap = must_format("%s", field_text(&decoder->fields, record, "reason"));
+}
+
+void decode_record(const cJSON *record, size_t offset, void *decoder)
+{
+    /* Other types are for people and other tools, and are passed over. */
+    static const struct {
+        const char *type;
+        void (*decode)(struct decoder *, const cJSON *);
+    } types[] = {
+        {"ran", decode_ran},
+        {"op", decode_op},
+        {"replay", decode_replay},
+        {"node", decode_node},
+        {"kernel", decode_kernel},
+        {"graph", decode_graph},
+        {"instantiate", decode_instantiate},
+        {"unprobed", decode_unprobed},
+        {"capture_end", decode_capture_end},
+        {"alloc", decode_alloc},
+        {"adapter", decode_adapter},
+        {"gap", decode_gap},
+    };
+    struct decoder *self = decoder;
+
+    if (self->fields.bad)
+        return;
+    self->bad_offset = offset;
+    const char *type = field_text(&self->fields, record, "t");
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        if (strcmp(type, types[i].type) == 0) {
+            types[i].decode(self, record);
+            return;
+        }
+}
+
+void decoder_free(struct decoder *decoder)
+{
+    index_map_free(&decoder->kernels);
+    index_map_free(&decoder->graphs);
+    index_map_free(&decoder->owners);
+}

@@ -1,0 +1,99 @@
+#include "report/read/document.h"
+
+#include <string.h>
+
+#define WHITESPACE " \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct cursor {
+    const char *start;
+    const char *at;
+    const char *end;
+};
+
+static bool take(struct cursor *cursor, char wanted)
+{
+    cursor->at += strspn(cursor->at, WHITESPACE);
+    if (cursor->at == cursor->end || *cursor->at != wanted)
+        return false;
+    cursor->at++;
+    return true;
+}
+
+/* On failure the cursor stands at the fault. The NUL is included, as cJSON may look one past. */
+static cJSON *take_value(struct cursor *cursor)
+{
+    return cJSON_ParseWithLengthOpts(cursor->at, (size_t)(cursor->end - cursor->at) + 1,
+                                     &cursor->at, false);
+}
+
+static bool take_records(struct cursor *cursor, void (*visit)(const cJSON *, size_t, void *),
+                         void *closure)
+{
+    if (!take(cursor, '['))
+        return false;
+    if (take(cursor, ']'))
+        return true;
+    do {
+        size_t offset = (size_t)(cursor->at - cursor->start) + strspn(cursor->at, WHITESPACE);
+        cJSON *record = take_value(cursor);
+
+        if (!record)
+            return false;
+        visit(record, offset, closure);
+        cJSON_Delete(record);
+    } while (take(cursor, ','));
+    return take(cursor, ']');
+}
+
+static bool take_member(struct cursor *cursor, struct document *document,
+                        void (*visit)(const cJSON *, size_t, void *), void *closure)
+{
+    cJSON *key = take_value(cursor);
+    bool taken = cJSON_IsString(key) && take(cursor, ':');
+
+    if (taken && strcmp(key->valuestring, "records") == 0 && !document->has_records) {
+        document->has_records = true;
+        taken = take_records(cursor, visit, closure);
+    } else if (taken) {
+        cJSON *value = take_value(cursor);
+
+        taken = cJSON_AddItemToObject(document->header, key->valuestring, value);
+        if (!taken)
+            cJSON_Delete(value);
+    }
+    cJSON_Delete(key);
+    return taken;
+}
+
+/* A cut inside a string or a word is reported at its start, so the file's last byte counts too. */
+static bool looks_cut(const struct cursor *cursor)
+{
+    const char *end = cursor->end;
+
+    while (end > cursor->start && strchr(WHITESPACE, end[-1]))
+        end--;
+    return cursor->at >= end || end[-1] != '}' ||
+           !memchr(cursor->at, '"', (size_t)(end - cursor->at));
+}
+
+struct document document_walk(const char *text, size_t size,
+                              void (*visit)(const cJSON *record, size_t offset, void *closure),
+                              void *closure)
+{
+    struct document document = {.header = cJSON_CreateObject()};
+    struct cursor cursor = {text, text, text + size};
+
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        cursor.at += strlen(BYTE_ORDER_MARK);
+    bool sound = take(&cursor, '{');
+    for (bool more = sound; more; more = sound && take(&cursor, ','))
+        sound = take_member(&cursor, &document, visit, closure);
+
+    if (!sound || !take(&cursor, '}'))
+        document.status = looks_cut(&cursor) ? DOCUMENT_CUT : DOCUMENT_MALFORMED;
+    else if (cursor.at + strspn(cursor.at, WHITESPACE) != cursor.end)
+        document.status = DOCUMENT_MALFORMED;
+    document.stopped_at = (size_t)(cursor.at - text);
+    return document;
+}

@@ -1,0 +1,17 @@
+/* report/read/flow.h: works out, within one run, which operation wrote what another one found. */
+#pragma once
+
+#include "report/read/run.h"
+
+/* Sets each site's `writes` and `steady`, each sighting's `writer`, each operation's `next_launch`
+ * and the run's `owner_writers`, and sorts the allocations. */
+void flow_trace(struct run *run);
+
+/* Whether the region ends where its tensor or its copy does. */
+static inline bool has_own_bounds(const struct region *region)
+{
+    return region->bounds != BOUNDS_ALLOCATION && region->bounds != BOUNDS_WINDOW;
+}
+
+/* The writer of a region, looking through copies on the device. */
+uint32_t flow_source(const struct run *run, const struct op *op, uint32_t region);

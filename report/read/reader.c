@@ -1,0 +1,143 @@
+/* report/read/reader.c: opens a report and its values, or says exactly why not. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "report/read/alloc.h"
+#include "report/read/decode.h"
+#include "report/read/document.h"
+#include "report/read/flow.h"
+#include "report/values_format.h"
+
+#define RECORD_ONE "record one with PHASESHIM_OUTPUT=FILE LD_PRELOAD=libphaseshim.so"
+
+/* The whole file with a NUL after it, or NULL with errno set. */
+static char *read_file(const char *path, size_t *size)
+{
+    FILE *file = fopen(path, "re");
+    char *text = NULL;
+    FILE *copy = file ? open_memstream(&text, size) : NULL;
+    char buffer[1 << 16];
+    size_t got = 0;
+
+    while (copy && (got = fread(buffer, 1, sizeof buffer, file)) > 0 &&
+           fwrite(buffer, 1, got, copy) == got)
+        /* No need to take in gigabytes of something that cannot be JSON. */
+        if (memchr(buffer, '\0', got)) {
+            got = 0;
+            break;
+        }
+    int error = !copy || got > 0 || ferror(file) ? errno : 0;
+
+    if (copy)
+        fclose(copy);
+    if (file)
+        fclose(file);
+    if (error) {
+        free(text);
+        errno = error;
+    }
+    return error ? NULL : text;
+}
+
+static bool starts_with(const char *text, size_t size, const char *magic)
+{
+    return size >= strlen(magic) && memcmp(text, magic, strlen(magic)) == 0;
+}
+
+static char *refuse_foreign(const char *path, const char *text, size_t size)
+{
+    if (strspn(text, " \t\r\n") == size)
+        return must_format("%s is empty; " RECORD_ONE, path);
+    if (starts_with(text, size, VALUES_MAGIC))
+        return must_format("%s is a values file; give the report that lies beside it", path);
+    if (starts_with(text, size, "\x1f\x8b") || starts_with(text, size, "\x28\xb5\x2f\xfd"))
+        return must_format("%s is compressed; decompress it first", path);
+    if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
+        return must_format("%s is UTF-16; convert it to UTF-8", path);
+    return must_format("%s is not a phaseshim report; " RECORD_ONE, path);
+}
+
+/* The header is judged first: a newer report's records may well look damaged. */
+static char *check_document(const struct document *document, const struct decoder *decoder,
+                            const char *text, size_t size)
+{
+    struct run *run = decoder->run;
+    const char *format = cJSON_GetStringValue(member(document->header, "format"));
+    struct fields fields = {0};
+
+    if (!format || strcmp(format, REPORT_FORMAT) != 0)
+        return refuse_foreign(run->path, text, size);
+    uint64_t schema = field_count(&fields, document->header, "schema", MAX_COUNT);
+    if (schema > REPORT_SCHEMA)
+        return must_format("%s has schema %llu, and phasediff " PHASESHIM_VERSION
+                           " reads up to schema %d; use a newer phasediff",
+                           run->path, (unsigned long long)schema, REPORT_SCHEMA);
+    if (document->status == DOCUMENT_MALFORMED)
+        return must_format("%s is damaged at byte %zu, where it is not JSON; record it again",
+                           run->path, document->stopped_at);
+
+    run->cut = document->status == DOCUMENT_CUT;
+    run->state =
+        field_word(&fields, document->header, "state", report_state_names, STATE_COUNT, true);
+    run->id = as_hex(&fields, member(member(document->header, "run"), "id"), "run");
+    fields_require(&fields, schema > 0, "schema");
+    fields_require(&fields, document->has_records, "records");
+    if (fields.bad && run->cut)
+        return must_format("%s is cut off inside its header; record it again", run->path);
+    if (fields.bad)
+        return must_format("%s is damaged: its \"%s\" is missing or wrong; record it again",
+                           run->path, fields.bad);
+    if (decoder->fields.bad)
+        return must_format(
+            "%s is damaged: the record at byte %zu has a bad \"%s\"; record it again", run->path,
+            decoder->bad_offset, decoder->fields.bad);
+    return NULL;
+}
+
+static char *open_values(struct run *run)
+{
+    char *path = must_format("%s" VALUES_SUFFIX, run->path);
+    char *problem = NULL;
+
+    switch (values_open(path, run->id, &run->values)) {
+    case VALUES_OPEN:
+        break;
+    case VALUES_UNREADABLE:
+        run->values_problem = must_format("cannot read %s: %s", path, strerror(errno));
+        break;
+    case VALUES_FOREIGN:
+        problem = must_format("%s is not a phaseshim values file; record the run again", path);
+        break;
+    case VALUES_OF_ANOTHER_RUN:
+        problem = must_format("%s belongs to another run than %s; keep each report with its values",
+                              path, run->path);
+        break;
+    }
+    free(path);
+    return problem;
+}
+
+char *run_read(const char *path, struct run *run)
+{
+    struct decoder decoder = {.run = run};
+    size_t size = 0;
+
+    *run = (struct run){.path = path};
+    char *text = read_file(path, &size);
+    if (!text)
+        return must_format("cannot read %s: %s; %s", path, strerror(errno),
+                           errno == EACCES ? "a report is readable by its owner alone"
+                                           : "give the file that PHASESHIM_OUTPUT named");
+
+    struct document document = document_walk(text, size, decode_record, &decoder);
+    char *problem = check_document(&document, &decoder, text, size);
+
+    cJSON_Delete(document.header);
+    decoder_free(&decoder);
+    free(text);
+    if (problem)
+        return problem;
+    flow_trace(run);
+    return open_values(run);
+}

@@ -1,0 +1,67 @@
+#include "report/read/run.h"
+
+#include <stdlib.h>
+
+void run_free(struct run *run)
+{
+    for (uint32_t i = 0; i < run->op_count; i++)
+        free(run->ops[i].seen);
+    for (uint32_t i = 0; i < run->site_count; i++) {
+        free(run->sites[i]->op.regions);
+        free(run->sites[i]);
+    }
+    for (uint32_t i = 0; i < run->graph_count; i++) {
+        free(run->graphs[i].sites);
+        free(run->graphs[i].obstacle);
+    }
+    for (uint32_t i = 0; i < run->kernel_count; i++)
+        free(run->kernel_names[i]);
+    values_close(run->values);
+    free(run->values_problem);
+    free(run->gap);
+    free(run->ops);
+    free(run->sites);
+    free(run->graphs);
+    free(run->kernel_names);
+    free(run->allocations);
+    free(run->owner_writers);
+    *run = (struct run){0};
+}
+
+const char *op_name(const struct run *run, const struct op *op)
+{
+    static const char *const names[OP_KIND_COUNT] = {
+        [OP_UPLOAD] = "copy to device", [OP_DOWNLOAD] = "copy to host",
+        [OP_COPY] = "copy on device",   [OP_MEMSET] = "memset",
+        [OP_OTHER] = "other copy",
+    };
+
+    return op_kind(op) == OP_KERNEL ? run->kernel_names[op->site->op.kernel] : names[op_kind(op)];
+}
+
+static int locate(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const struct span *span = item;
+
+    return (address >= span->end) - (address < span->begin);
+}
+
+bool run_holds_address(const struct run *run, uint64_t address)
+{
+    return run->allocation_count && bsearch(&address, run->allocations, run->allocation_count,
+                                            sizeof *run->allocations, locate);
+}
+
+struct snapshot load_before(const struct run *run, const struct op *op, uint32_t region)
+{
+    return values_load(run->values, op->seen[region].before, op_region(op, region)->size);
+}
+
+struct snapshot load_after(const struct run *run, const struct op *op, uint32_t region)
+{
+    const struct sighting *seen = &op->seen[region];
+
+    return values_load(run->values, changed(seen) ? seen->after : seen->before,
+                       op_region(op, region)->size);
+}

@@ -1,0 +1,19 @@
+/* report/read/values.h: reads snapshots from a values file. Nothing in the file is trusted. */
+#pragma once
+
+#include "report/records.h"
+
+struct values;
+
+enum values_status { VALUES_OPEN, VALUES_UNREADABLE, VALUES_FOREIGN, VALUES_OF_ANOTHER_RUN };
+
+/* VALUES_UNREADABLE leaves the cause in errno. */
+enum values_status values_open(const char *path, uint64_t run_id, struct values **out);
+void values_close(struct values *values);
+
+/* The snapshot of a region of `size` bytes, to be given to snapshot_free. It is SNAPSHOT_NONE for
+ * blob 0 and for NULL `values`, and for a blob that is damaged, which is remembered. */
+struct snapshot values_load(struct values *values, uint64_t blob, uint64_t size);
+bool values_damaged(const struct values *values);
+
+void snapshot_free(struct snapshot *snapshot);

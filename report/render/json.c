@@ -1,0 +1,134 @@
+/* report/render/json.c: the verdict as one object. docs/phasediff.md lists its fields. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/json.h"
+#include "report/render/names.h"
+#include "report/render/render.h"
+
+enum { VERDICT_SCHEMA = 1 };
+
+/* JSON has no infinity, and a gate that compares an error with a limit needs a number. */
+#define INFINITE_ERROR 1e308
+
+static const char *const inputs_names[INPUTS_STATE_COUNT] = {
+    "none", "equal", "rounded", "unchecked", "differ-elsewhere", "differ",
+};
+
+static cJSON *element_json(enum dtype dtype, uint64_t bits)
+{
+    double value = element_value(dtype, bits);
+    char digits[24];
+
+    if (isnan(value))
+        return json_text("nan");
+    if (isinf(value))
+        return json_text(value > 0 ? "inf" : "-inf");
+    if (dtype == DTYPE_INT64) {
+        snprintf(digits, sizeof digits, "%lld", (long long)bits);
+        return cJSON_CreateRaw(digits);
+    }
+    return dtype == DTYPE_UINT64 ? json_count(bits) : cJSON_CreateNumber(value);
+}
+
+static cJSON *op_json(const struct run *run, const struct op *op)
+{
+    cJSON *object = cJSON_CreateObject();
+    char *name = short_name(op_name(run, op));
+
+    json_put(object, "step", json_count(op->step));
+    json_put(object, "replay", json_count(op->replay));
+    json_put(object, "op", json_text(op_name(run, op)));
+    json_put(object, "short_op", json_text(name));
+    json_put(object, "in_graph", cJSON_CreateBool(in_graph(op)));
+    free(name);
+    return object;
+}
+
+static void put_error(cJSON *object, const struct comparison *comparison)
+{
+    const struct element *worst = &comparison->witnesses[WITNESS_WORST];
+
+    json_put(object, "dtype", json_text(dtype_names[comparison->dtype]));
+    json_put(object, "dtype_inferred", cJSON_CreateBool(comparison->dtype_inferred));
+    json_put(object, "by_digests", cJSON_CreateBool(comparison->by_digests));
+    json_put(object, "max_rel_err",
+             cJSON_CreateNumber(fmin(comparison->max_rel_err, INFINITE_ERROR)));
+    json_put(object, "worst_index", json_count(worst_index(comparison)));
+    if (!comparison->by_digests && (comparison->wrong || !comparison->missing)) {
+        json_put(object, "eager_value", element_json(comparison->dtype, worst->eager_bits));
+        json_put(object, "replay_value", element_json(comparison->dtype, worst->replay_bits));
+    }
+}
+
+static cJSON *finding_json(const struct verdict *verdict)
+{
+    const struct finding *finding = &verdict->finding;
+    const struct comparison *comparison = &finding->comparison;
+    const struct inputs *inputs = &finding->inputs;
+    cJSON *object = op_json(verdict->runs.replay, finding->replay);
+    bool has_origin =
+        inputs->state == INPUTS_DIFFER && inputs->comparison.wrong && inputs->replay_writer;
+
+    json_put(object, "cause", json_text("unknown"));
+    json_put(object, "also_possible", cJSON_CreateArray());
+    json_put(object, "elements", json_count(comparison->compared + comparison->missing));
+    json_put(object, "differing", json_count(comparison->wrong + comparison->missing));
+    if (region_is_whole_tensor(finding->region) && finding->region->dtype == comparison->dtype)
+        json_put(object, "shape", json_counts(finding->region->shape, finding->region->rank));
+    put_error(object, comparison);
+    json_put(object, "inputs", json_text(inputs_names[inputs->state]));
+    json_put(object, "origin",
+             has_origin ? op_json(verdict->runs.replay, inputs->replay_writer)
+                        : cJSON_CreateNull());
+    json_put(object, "advice", json_text(finding->advice));
+    return object;
+}
+
+static cJSON *coverage_json(const struct verdict *verdict)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    json_put(object, "compared", json_count(verdict->coverage.compared));
+    json_put(object, "partly", json_count(verdict->coverage.partly));
+    json_put(object, "unchecked", json_count(verdict->coverage.unchecked));
+    json_put(object, "unpaired", json_count(verdict->coverage.unpaired));
+    json_put(object, "elements", json_count(verdict->elements));
+    json_put(object, "steps", json_count(verdict->steps));
+    return object;
+}
+
+bool render_json(const struct verdict *verdict, FILE *out)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    json_put(object, "schema", json_count(VERDICT_SCHEMA));
+    json_put(object, "verdict", json_text(outcome_names[verdict->outcome]));
+    cJSON *findings = json_put(object, "findings", cJSON_CreateArray());
+    if (verdict->outcome == OUTCOME_DIVERGED)
+        json_put(findings, NULL, finding_json(verdict));
+    if (verdict->outcome == OUTCOME_INCONCLUSIVE) {
+        json_put(object, "reason", json_text(verdict->obstacle.reason));
+        json_put(object, "advice", json_text(verdict->obstacle.advice));
+    }
+    json_put(object, "coverage", coverage_json(verdict));
+    if (verdict->largest_op)
+        put_error(
+            json_put(object, "largest_error", op_json(verdict->runs.replay, verdict->largest_op)),
+            &verdict->largest);
+    else
+        json_put(object, "largest_error", cJSON_CreateNull());
+    json_put(object, "adapter",
+             cJSON_CreateBool(verdict->runs.eager->adapter && verdict->runs.replay->adapter));
+    cJSON *notes = json_put(object, "notes", cJSON_CreateArray());
+    for (uint32_t i = 0; i < verdict->note_count; i++)
+        json_put(notes, NULL, json_text(verdict->notes[i]));
+
+    char *text = json_print(object);
+    bool printed = text != NULL;
+
+    if (text)
+        fprintf(out, "%s\n", text);
+    free(text);
+    return printed;
+}

@@ -1,0 +1,13 @@
+/* report/render/render.h: a verdict for a person, on one screen, or for a program. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/judge/verdict.h"
+
+extern const char *const outcome_names[OUTCOME_COUNT];
+
+void render_text(const struct verdict *verdict, FILE *out);
+
+/* False when memory ran out. */
+bool render_json(const struct verdict *verdict, FILE *out);
