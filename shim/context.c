@@ -94,7 +94,8 @@ static struct context *set_up(void)
     }
     recorder_note(provenance_device(context->place.device));
     context->next = contexts;
-    return contexts = context;
+    contexts = context;
+    return context;
 }
 
 struct context *context_current(void)

@@ -184,6 +184,16 @@ static void fill_node(struct graph_outline *outline, const struct survey *survey
     found->work = NULL;
 }
 
+static void free_outline(struct graph_outline *outline)
+{
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        work_release(outline->works[i]);
+    free(outline->nodes);
+    free(outline->works);
+    free(outline->edges);
+    free(outline);
+}
+
 static struct graph_outline *build(const struct survey *survey)
 {
     static atomic_uint last_id;
@@ -197,7 +207,7 @@ static struct graph_outline *build(const struct survey *survey)
     outline->works = calloc(survey->node_count + 1, sizeof *outline->works);
     outline->edges = calloc(survey->edge_count + 1, sizeof *outline->edges);
     if (!outline->nodes || !outline->works || !outline->edges) {
-        outline_release(outline);
+        free_outline(outline);
         return NULL;
     }
     for (; outline->node_count < survey->node_count; outline->node_count++)
@@ -233,12 +243,6 @@ struct graph_outline *outline_hold(struct graph_outline *outline)
 
 void outline_release(struct graph_outline *outline)
 {
-    if (!outline || --outline->references > 0)
-        return;
-    for (uint32_t i = 0; i < outline->node_count; i++)
-        work_release(outline->works[i]);
-    free(outline->nodes);
-    free(outline->works);
-    free(outline->edges);
-    free(outline);
+    if (outline && --outline->references == 0)
+        free_outline(outline);
 }

@@ -165,7 +165,7 @@ CUresult on_cuGraphExecUpdate_v2(const struct call *call, CUgraphExec exec, CUgr
 #define EDIT(handler, params, args)                                                                \
     CUresult on_##handler(const struct call *call, UNWRAP params)                                  \
     {                                                                                              \
-        CUresult result = REAL(call, handler) args;                                                \
+        CUresult result = REAL(call, handler)(UNWRAP args);                                        \
         if (result == CUDA_SUCCESS)                                                                \
             shadow_rule_out(shadow_find(exec), "the program edits its nodes after instantiation"); \
         return result;                                                                             \

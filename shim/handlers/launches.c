@@ -84,6 +84,6 @@ static CUresult note_unseen(atomic_bool *noted, const char *name, CUresult resul
     CUresult on_##handler(const struct call *call, UNWRAP params)                                  \
     {                                                                                              \
         static atomic_bool noted;                                                                  \
-        return note_unseen(&noted, #handler, REAL(call, handler) args);                            \
+        return note_unseen(&noted, #handler, REAL(call, handler)(UNWRAP args));                    \
     }
 #include "shim/hooks.def"

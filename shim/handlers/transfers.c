@@ -8,7 +8,7 @@
     CUresult on_##name(const struct call *call, UNWRAP params)                                     \
     {                                                                                              \
         struct watch watch = watch_transfer(call, on_stream, completion, transfer);                \
-        return watch_end(&watch, REAL(call, name) args);                                           \
+        return watch_end(&watch, REAL(call, name)(UNWRAP args));                                   \
     }
 
 /* The same for an entry and its asynchronous form, which takes a stream last. */

@@ -70,7 +70,8 @@ static void *find_original(_Atomic(void *) *cache, const char *name, const char 
     }
     dlerror();
     errno = saved_errno;
-    return *cache = original;
+    *cache = original;
+    return original;
 }
 
 #define ORIGINAL(hook, name, home)                                                                 \
