@@ -1,0 +1,8 @@
+test('shim',
+  executable('test_shim',
+    'shim_digest.c', 'shim_dtype.c', 'shim_json.c', 'shim_memory.c', 'shim_range_map.c',
+    'shim_ring.c', 'shim_settings.c', 'shim_signature.c', 'shim_transfer.c',
+    dependencies: [criterion, shim_internals],
+  ),
+  suite: 'unit',
+)
