@@ -4,3 +4,7 @@ endif
 if criterion.found()
   subdir('unit')
 endif
+if not get_option('tests').disabled()
+  subdir('programs')
+endif
+subdir('corpus')

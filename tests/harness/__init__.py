@@ -14,6 +14,7 @@ a module's tests share. The markers `pytorch`, `standin` and `checkout` are in p
 
 from .gpu import Gpu, Process, Run, assert_no_added_synchronisation
 from .paths import BUILD, CACHE, CORE, PHASEDIFF, PRELOAD, REPO, program
+from .recording import Recording, floats, printed, record_unharmed
 from .reports import compare, phasediff, validate_report
 
 __all__ = [
@@ -25,10 +26,14 @@ __all__ = [
     "REPO",
     "Gpu",
     "Process",
+    "Recording",
     "Run",
     "assert_no_added_synchronisation",
     "compare",
+    "floats",
     "phasediff",
+    "printed",
     "program",
+    "record_unharmed",
     "validate_report",
 ]

@@ -1,0 +1,35 @@
+program_kernels = custom_target('kernels.ptx',
+  input: 'kernels.cu', output: 'kernels.ptx', depfile: 'kernels.ptx.d',
+  command: ptx_command, build_by_default: true,
+)
+
+# Linked by flags, so that Meson adds no run path: the driver is whichever the loader finds.
+if get_option('standin')
+  driver_to_link = ['-L' + fs.parent(standin_driver.full_path()), '-l:libcuda.so.1']
+  driver_to_build = [standin_driver]
+else
+  driver_to_link = ['-L' + cuda_libraries / 'stubs', '-lcuda']
+  driver_to_build = []
+endif
+
+program_support = declare_dependency(
+  link_with: static_library('program-support', 'support.c', dependencies: cuda_headers),
+  link_args: driver_to_link,
+  dependencies: [cuda_headers, libdl, libm, threads],
+)
+
+foreach name : [
+  'backlog', 'bulk_upload', 'context_reset', 'device_fault', 'element_types',
+  'first_use_beside_capture', 'forks', 'graph_edits', 'graph_order', 'graph_shapes', 'lookups',
+  'memory_kinds', 'module_global', 'pipeline', 'refused_calls', 'released_memory', 'routes',
+  'threads', 'transfers',
+]
+  executable(name, name + '.c', dependencies: program_support, link_depends: driver_to_build)
+endforeach
+
+executable('transfers_per_thread', 'transfers.c',
+  c_args: '-DCUDA_API_PER_THREAD_DEFAULT_STREAM',
+  dependencies: program_support, link_depends: driver_to_build,
+)
+
+shared_module('lookups_plugin', 'lookups_plugin.c', name_prefix: '', dependencies: libdl)

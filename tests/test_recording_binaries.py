@@ -1,0 +1,66 @@
+"""What the built libraries export and need, and that real GPUs can load the probe kernels."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, CORE, PRELOAD, REPO
+
+pytestmark = pytest.mark.checkout
+
+PROBE_PTX = BUILD / "kernels/probe.ptx"
+TORCH_HOOKS = ["reportMemoryUsageToProfiler", "13empty_generic", "21empty_strided_generic"]
+
+
+def output_of(*command):
+    return subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
+
+
+def exports(library):
+    listing = output_of("nm", "--dynamic", "--defined-only", library)
+    return {line.split()[-1] for line in listing.splitlines()}
+
+
+def ptxas():
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    toolkit = next(option["value"] for option in options if option["name"] == "toolkit")
+    return Path(toolkit or Path(shutil.which("nvcc")).parents[1]) / "bin/ptxas"
+
+
+def test_preload_exports_the_hook_table_and_nothing_else():
+    table = output_of("cc", "-E", "-P", "-xc", "-DEXPORT(name,...)=name", REPO / "shim/hooks.def")
+    hooks = set(table.split())
+    assert {"cuLaunchKernel_ptsz", "cuGraphAddKernelNode", "cuGraphAddKernelNode_v2"} <= hooks
+
+    torch = {name for name in exports(PRELOAD) if name.startswith("_ZN")}
+    assert exports(PRELOAD) - torch == hooks | {"dlsym", "cuGetProcAddress", "cuGetProcAddress_v2"}
+    assert len(torch) == len(TORCH_HOOKS)
+    assert all(any(hook in name for name in torch) for hook in TORCH_HOOKS)
+
+
+def test_core_exports_its_entry_alone():
+    assert exports(CORE) == {"phaseshim_core_start"}
+
+
+def test_preload_needs_libc_alone():
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", PRELOAD)))
+    # Before 2.34, glibc came in these pieces.
+    assert needed - {"libdl.so.2", "libpthread.so.0"} == {"libc.so.6"}
+
+
+def test_probe_ptx_is_old_enough_for_a_12_4_driver():
+    text = PROBE_PTX.read_text()
+    major, minor = re.search(r"^\.version (\d+)\.(\d+)$", text, re.MULTILINE).groups()
+    assert (int(major), int(minor)) <= (8, 4)
+    assert "\n.target sm_75\n" in text
+
+
+@pytest.mark.parametrize("sm", [75, 80, 90, 100, 120])
+def test_ptxas_accepts_the_probes_without_spills(sm, tmp_path):
+    log = output_of(ptxas(), "-v", "-Werror", f"-arch=sm_{sm}", PROBE_PTX, "-o", tmp_path / "cubin")
+    uses = re.findall(r"(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill", log)
+    assert uses == [("0", "0", "0")] * PROBE_PTX.read_text().count(".entry ")

@@ -1,0 +1,97 @@
+"""Graphs of every shape give the same results under the shim, and are probed or say why not."""
+
+import pytest
+
+from harness import Recording, floats, printed, program, record_unharmed
+
+
+def multiples(factor, first):
+    return floats(factor * value for value in range(first, first + 100))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_branches_are_probed_in_any_order_of_execution(gpu, seed):
+    run = gpu.record(program("graph_shapes"), "branches", env={"STANDIN_SEED": seed})
+    recording = Recording(run.report)
+    assert recording.is_whole
+    assert recording.of_type("graph")[0]["concurrent"]
+    assert [node["after"] for node in recording.of_type("node")] == [[], [0], [0], [1, 2], [3]]
+    assert recording.outputs("kernel") == [multiples(n, i) for i in (2, 3, 4) for n in (1, 2, 3, 5)]
+    assert recording.outputs("memset") == [bytes(400)] * 3
+    assert printed(run) == [multiples(5, first) for first in (2, 3, 4)]
+
+
+def test_a_graph_built_by_hand_is_listed_in_the_order_it_runs(gpu):
+    run, recording = record_unharmed(gpu, program("graph_shapes"), "by-hand")
+    assert recording.is_whole
+    assert "concurrent" not in recording.of_type("graph")[0]
+    assert [node["type"] for node in recording.of_type("node")] == [2, 1, 5, 0]
+    assert recording.outputs("memset") == recording.outputs("copy") == [floats([1] * 100)] * 3
+
+    first, *repeats = recording.of_kind("kernel")
+    assert recording.output(first).values == printed(run)[0] == floats([7] * 100)
+    assert [op["out"] for op in repeats] == [[], []]
+
+
+def test_a_child_graph_is_an_operation_that_was_not_seen(gpu):
+    _, recording = record_unharmed(gpu, program("graph_shapes"), "child")
+    (node,) = recording.of_type("node")
+    assert (node["type"], node["kind"], node["incomplete"]) == (4, "other", True)
+
+
+def test_a_graph_that_allocates_runs_unprobed_and_says_so(gpu):
+    run, recording = record_unharmed(gpu, program("graph_shapes"), "allocation")
+    (note,) = recording.of_type("unprobed")
+    assert "allocates or frees memory" in note["reason"]
+    assert not recording.of_type("ran")
+    assert recording.outputs("download") == printed(run)
+
+
+def test_an_empty_graph_is_replayed(gpu):
+    _, recording = record_unharmed(gpu, program("graph_shapes"), "empty")
+    assert recording.is_whole
+    assert len(recording.of_type("replay")) == 3
+
+
+@pytest.mark.parametrize(("edit", "factor"), [("update", 3), ("refused", 2), ("source", 2)])
+def test_probes_follow_what_the_exec_now_does(gpu, edit, factor):
+    run, recording = record_unharmed(gpu, program("graph_edits"), edit)
+    replayed = [recording.output(op).values for op in recording.operations if "replay" in op]
+    assert replayed == printed(run) == [multiples(2, 1), multiples(factor, 2)]
+    assert recording.is_whole
+
+
+@pytest.mark.parametrize("edits", ["setter", "disable", "disable update", "setter update"])
+def test_an_exec_edited_by_a_setter_runs_unprobed_and_says_so(gpu, edits):
+    run, recording = record_unharmed(gpu, program("graph_edits"), *edits.split())
+    later_graphs = {replay["graph"] for replay in recording.of_type("replay")[1:]}
+    assert {note["graph"] for note in recording.of_type("unprobed")} == later_graphs
+    assert len(recording.of_type("ran")) == 1
+    assert recording.outputs("download") == printed(run)
+
+
+# NVIDIA does not promise that two threads may launch one exec.
+@pytest.mark.parametrize(
+    "launchers", ["one-thread", pytest.param("threads", marks=pytest.mark.standin)]
+)
+@pytest.mark.parametrize("kernels", ["*", "scale*"])
+def test_launches_of_one_exec_stay_ordered_across_streams(gpu, launchers, kernels):
+    env = {
+        "PHASESHIM_EVERY": 3,
+        "PHASESHIM_STEP_KERNEL": "increment*",
+        "PHASESHIM_KERNELS": kernels,
+    }
+    _, recording = record_unharmed(gpu, program("graph_order"), launchers, env=env)
+    assert recording.is_whole
+    doublings = [op for op in recording.operations if op["name"] == "scale" and "in" in op]
+    assert [op["replay"] for op in doublings] == [1, 4, 7, 10, 13, 16]
+    for op in doublings:
+        expected = floats((i + 1) * 2 ** (op["replay"] - 1) - 1 for i in range(100))
+        assert recording.before(op, 0).values == expected
+
+
+def test_setting_up_beside_a_capture_does_not_break_it(gpu):
+    run, recording = record_unharmed(gpu, program("first_use_beside_capture"))
+    assert recording.is_whole
+    assert recording.of_kind("memset")[0]["beside_capture"]
+    assert recording.outputs("kernel") == printed(run)

@@ -1,0 +1,72 @@
+"""The ring and the disk are finite. What does not fit is marked, and the program never waits."""
+
+import pytest
+
+from harness import Recording, floats, printed, program, record_unharmed
+
+SMALL_RING = {"PHASESHIM_RING": "64K"}
+
+both_modes = pytest.mark.parametrize("mode", ["eager", "replay"])
+
+
+def disk_use(run):
+    return sum(path.stat().st_size for path in run.report.parent.glob(run.report.name + "*"))
+
+
+@pytest.mark.parametrize(("pieces", "kib"), [(100, 64), (1, 6400), (800, 8)])
+def test_uploading_100_times_the_ring_drops_nothing(gpu, pieces, kib):
+    run = gpu.record(program("bulk_upload"), f"pieces={pieces}", f"kib={kib}", env=SMALL_RING)
+    recording = Recording(run.report)
+    assert recording.is_whole
+    assert len({op["out"][0][4] for op in recording.of_kind("upload")[:-1]}) == pieces
+    assert recording.outputs("kernel") == printed(run)
+    assert disk_use(run) < 1 << 20
+
+
+@both_modes
+def test_launches_return_while_the_device_is_stuck(gpu, mode):
+    recording = Recording(gpu.record(program("backlog"), mode).report)
+    assert recording.is_whole
+    assert recording.outputs("kernel") == [floats(range(n, n + 1024)) for n in range(1, 101)]
+
+
+@both_modes
+def test_a_full_ring_gives_up_values_and_then_drops(gpu, mode):
+    run, recording = record_unharmed(gpu, program("backlog"), mode, env=SMALL_RING)
+    kernels = recording.of_kind("kernel")
+    kept = [recording.output(op) for op in kernels if "dropped" not in op]
+    assert 0 < len(kept) < len(kernels) == 100
+    assert all(("dropped" in op) != ("out" in op) for op in kernels)
+    assert kept[0].values == floats(range(1, 1025))
+    assert kept[-1].digests
+    assert recording.outputs("download") == printed(run)
+
+
+def test_values_give_way_to_digests_at_half_the_disk_cap(gpu):
+    words = ("steps=16", "count=4000")
+    run = gpu.record(program("pipeline"), *words, env={"PHASESHIM_DISK": "512K"})
+    recording = Recording(run.report)
+    assert recording.is_whole
+    assert recording.outputs("kernel")[0] is not None
+    assert recording.outputs("kernel")[-1] is None
+    assert recording.outputs("download") == printed(run)
+
+
+@pytest.mark.parametrize(
+    "command", [("pipeline", "steps=200"), ("backlog", "launches=100")], ids=lambda words: words[0]
+)
+def test_recording_stops_at_the_disk_cap(gpu, command):
+    name, length = command
+    run, recording = record_unharmed(gpu, program(name), length, env={"PHASESHIM_DISK": "64K"})
+    (line,) = run.stderr.splitlines()
+    assert "raise PHASESHIM_DISK" in line
+    assert (recording.state, len(recording.gaps)) == ("lost", 1)
+    assert disk_use(run) < 80 << 10
+
+
+@pytest.mark.parametrize("steps", [5, 300], ids=["at-exit", "midway"])
+def test_a_full_disk_leaves_a_valid_report_that_says_so(gpu, steps):
+    run, recording = record_unharmed(gpu, program("pipeline"), f"steps={steps}", "file_limit=6000")
+    (line,) = run.stderr.splitlines()
+    assert "cannot write the report" in line
+    assert recording.state == "lost"
