@@ -6,6 +6,9 @@
 #include "report/judge/compare_parts.h"
 #include "report/read/alloc.h"
 
+/* The largest of many random errors, over their root mean square. */
+#define WORST_OVER_TYPICAL 3.0
+
 enum dtype declared_dtype(const struct question *question)
 {
     enum dtype eager = question->eager.region->dtype;
@@ -108,7 +111,8 @@ void tally_absent(struct comparison *comparison, const struct question *question
 
 static void conclude(struct comparison *comparison, const struct circumstances *circumstances)
 {
-    struct allowance allowance = allowance_for(circumstances, comparison->dtype);
+    struct allowance allowance =
+        allowance_for(circumstances, comparison->dtype, comparison->dtype_inferred);
     bool floats = dtype_is_float(comparison->dtype);
 
     if (comparison->agreement == NOT_COMPARED && comparison->compared)
@@ -142,11 +146,16 @@ struct comparison compare(const struct question *question)
 
     if (eager == SNAPSHOT_NONE || replay == SNAPSHOT_NONE)
         return (struct comparison){.partial = true};
-    struct comparison comparison = eager == SNAPSHOT_VALUES && replay == SNAPSHOT_VALUES
-                                       ? compare_values(question)
-                                       : compare_digests(question);
+    bool by_values = eager == SNAPSHOT_VALUES && replay == SNAPSHOT_VALUES;
+    struct circumstances circumstances = *question->circumstances;
+    struct question asked = *question;
 
-    conclude(&comparison, question->circumstances);
+    if (by_values && circumstances.inputs.sketched)
+        circumstances.inputs = noise_times(circumstances.inputs, WORST_OVER_TYPICAL);
+    asked.circumstances = &circumstances;
+    struct comparison comparison = by_values ? compare_values(&asked) : compare_digests(&asked);
+
+    conclude(&comparison, &circumstances);
     return comparison;
 }
 

@@ -39,6 +39,7 @@ enum doubt {
     DOUBT_NONE,
     DOUBT_UNTYPED,    /* nothing says what the bytes are */
     DOUBT_CHUNK_EDGE, /* the digests that differ may take in padding */
+    DOUBT_NEIGHBOUR,  /* or something else that differed already */
     DOUBT_BLIND,      /* unprobed work may have added this much rounding */
 };
 
@@ -72,6 +73,11 @@ bool replay_offset_of(const struct region *eager, const struct region *replay, u
 uint8_t *mask_of_change(const struct snapshot *before, const struct snapshot *after);
 
 double element_value(enum dtype dtype, uint64_t bits);
+
+static inline bool differs_at_edges_only(const struct comparison *comparison)
+{
+    return comparison->doubt == DOUBT_CHUNK_EDGE || comparison->doubt == DOUBT_NEIGHBOUR;
+}
 
 static inline uint64_t worst_index(const struct comparison *comparison)
 {

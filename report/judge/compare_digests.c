@@ -61,6 +61,7 @@ static void measure_scale(struct scan *scan, uint64_t chunks)
             largest = fmax(largest, scan->eager[chunk].largest);
             count += elements_in(scan, chunk_span(scan, chunk));
         }
+    scan->result.error.exceeds_one = largest > 1;
     scan->rms = count ? sqrt(sum / (double)count) : 0;
     if (scan->result.dtype_inferred && largest < SMALLEST_FLOAT_DATA)
         scan->result.dtype = DTYPE_INT32;
@@ -159,7 +160,7 @@ static void judge_chunks(struct scan *scan)
     uint64_t chunks = chunk_count(scan->chunking, question->eager.snapshot.size);
 
     measure_scale(scan, chunks);
-    scan->allowance = allowance_for(question->circumstances, result->dtype);
+    scan->allowance = allowance_for(question->circumstances, result->dtype, result->dtype_inferred);
     for (uint64_t chunk = 0; chunk < chunks; chunk++)
         if (is_compared(scan, chunk))
             judge_chunk(scan, chunk, chunks);
@@ -180,7 +181,7 @@ struct comparison compare_digests(const struct question *question)
         .question = question,
         .chunking = (eager->form == SNAPSHOT_DIGESTS ? eager : replay)->chunking,
         .size = smaller(eager->size, question->limit),
-        .result.by_digests = true,
+        .result = {.by_digests = true, .error.sketched = true},
     };
 
     scan.result.dtype = scan.chunking.dtype;

@@ -40,7 +40,6 @@ static void measure_scale(struct scan *scan, uint64_t size)
     double sums[2] = {0};
     uint64_t counts[2] = {0};
 
-    scan->result.error.nonnegative = true;
     for (uint64_t at = 0; at + element <= size; at += element) {
         if (!is_selected(question->mask, at, at + element))
             continue;
@@ -51,8 +50,8 @@ static void measure_scale(struct scan *scan, uint64_t size)
             sums[masked] += value * value;
             counts[masked]++;
         }
-        if (value < 0)
-            scan->result.error.nonnegative = false;
+        scan->result.error.has_negatives |= value < 0;
+        scan->result.error.exceeds_one |= value > 1;
     }
     bool all_masked = counts[0] == 0;
     scan->rms = counts[all_masked] ? sqrt(sums[all_masked] / (double)counts[all_masked]) : 0;
@@ -131,7 +130,8 @@ struct comparison compare_values(const struct question *question)
     struct scan scan = {.question = question};
 
     choose_dtype(question, size, &scan.result);
-    scan.allowance = allowance_for(question->circumstances, scan.result.dtype);
+    scan.allowance =
+        allowance_for(question->circumstances, scan.result.dtype, scan.result.dtype_inferred);
     if (dtype_is_float(scan.result.dtype))
         measure_scale(&scan, size);
 

@@ -1,5 +1,6 @@
 #include "report/judge/examine.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "report/judge/intake.h"
@@ -91,7 +92,7 @@ static enum check assess_check(const struct turn *turn)
         if (output->write != WRITE_NONE) {
             seen |= comparison->agreement != NOT_COMPARED;
             if (trusted && (comparison->agreement == NOT_COMPARED || comparison->partial ||
-                            comparison->doubt == DOUBT_CHUNK_EDGE))
+                            differs_at_edges_only(comparison)))
                 whole = false;
         } else if (trusted &&
                    (output->hidden || op_region(pair->eager, r)->bounds == BOUNDS_WINDOW)) {
@@ -176,10 +177,10 @@ static void settle_inputs(struct examiner *examiner, struct turn *turn)
         const struct link *link = &turn->intake.links[i];
         struct difference *source = &trail->differences[link->difference];
 
-        *APPEND(trail->sources, trail->source_count) = link->difference;
-        source->read |= link->direct && turn->differs;
+        *APPEND(trail->sources, trail->source_count) = *link;
+        source->read |= link->direct && link->carries && turn->differs;
         source->healed |= link->consumes && turn->floats_agree && !turn->differs;
-        if (link->consumes && only_chooses && !source->healed &&
+        if (link->consumes && link->carries && only_chooses && !source->healed &&
             (source->can_alarm || source->kind == DIFFERENCE_RELAYED))
             conclude_at(examiner, link->difference, turn->index, CONSEQUENCE_CHOSEN_FROM);
     }
@@ -193,6 +194,8 @@ static void count_output(struct examiner *examiner, const struct turn *turn,
 
     result->elements += comparison->compared;
     result->rounded_outputs += comparison->agreement == ROUNDING;
+    if (comparison->agreement == ROUNDING)
+        result->worst_rounding = fmax(result->worst_rounding, comparison->error.scaled);
     result->digest_outputs += comparison->by_digests;
     result->inferred_outputs += comparison->dtype_inferred && comparison->agreement != SAME_BITS;
     if (agrees && comparison->max_rel_err > result->largest.comparison.max_rel_err)
@@ -243,6 +246,24 @@ static struct mark mark_unseen(struct examiner *examiner, const struct turn *tur
     return mark;
 }
 
+/* What a difference leaves in an output that still agrees is not noise. Counted as such, it would
+ * raise the allowance, step by step, until the difference itself passed for rounding. */
+static struct noise measured_noise(const struct turn *turn, const struct comparison *comparison)
+{
+    const struct circumstances *circumstances = &turn->intake.circumstances;
+    enum dtype coarsest = coarser_dtype(comparison->dtype, circumstances->inputs.coarsest);
+    struct noise noise = noise_from_errors(
+        comparison->error, comparison->dtype_inferred
+                               ? coarser_dtype(coarsest, circumstances->coarsest_named)
+                               : coarsest);
+    double expected = fmax(noise_of_unseen(circumstances, comparison->dtype).scaled,
+                           dtype_tolerance(comparison->dtype) / 2);
+
+    return circumstances->takes_difference && noise.scaled > expected
+               ? noise_times(noise, expected / noise.scaled)
+               : noise;
+}
+
 static struct mark mark_seen(struct examiner *examiner, const struct turn *turn, uint32_t region)
 {
     const struct comparison *comparison = &turn->outputs[region].comparison;
@@ -254,11 +275,11 @@ static struct mark mark_seen(struct examiner *examiner, const struct turn *turn,
         mark.difference = add_difference(examiner, turn, region, DIFFERENCE_SEEN);
         mark.checkable = comparison->has_witnesses;
         mark.noise = noise_of_unseen(circumstances, comparison->dtype);
+        if (comparison->by_digests && comparison->dtype_inferred && comparison->doubt != DOUBT_NONE)
+            mark.noise = noise_merge(mark.noise, UNTYPED_NOISE);
     } else if (dtype_is_float(comparison->dtype)) {
         if (comparison->agreement != SAME_BITS)
-            mark.noise = (struct noise){
-                comparison->error.scaled, comparison->error.absolute,
-                coarser_dtype(comparison->dtype, circumstances->inputs.coarsest), false};
+            mark.noise = measured_noise(turn, comparison);
         noise_history_add(&examiner->history, mark.noise);
     }
     trail_note_habit(&examiner->result->trail, habit_of(&turn->pair, region), mark.difference);
@@ -297,7 +318,9 @@ static void record_output(struct examiner *examiner, const struct turn *turn, ui
     mark.span = (struct span){region->address + written.begin, region->address + written.end};
     marks_add(&examiner->marks, region->owner, mark);
     if (seen)
-        *index_map_at(&examiner->written_dtypes, buffer_key(region)) = comparison->dtype;
+        *index_map_at(&examiner->written_dtypes, buffer_key(region)) =
+            comparison->by_digests && comparison->dtype_inferred ? DTYPE_UNKNOWN
+                                                                 : comparison->dtype;
 }
 
 static void take_turn(struct examiner *examiner, uint32_t index)
@@ -341,6 +364,33 @@ static uint32_t find_end_of_whole_steps(struct runs runs)
     return lopsided ? end : runs.eager->op_count;
 }
 
+/* An earlier replay may have gone wrong too, though its output was overwritten before the host
+ * looked. Within one replay, the trail from what the host read is the better guide. */
+static void conclude_from_unhealed(struct examiner *examiner)
+{
+    struct examination *result = examiner->result;
+    struct runs runs = examiner->runs;
+    struct survivor later = result->survivor;
+    bool found = later.root != NO_DIFFERENCE;
+    uint32_t first = trail_first_unhealed(&result->trail, runs.eager,
+                                          found ? runs.eager->ops[later.end_op].step : 0);
+
+    if (first == NO_DIFFERENCE)
+        return;
+    uint32_t op = result->trail.differences[first].op;
+    if (found &&
+        runs.replay->ops[runs.eager->ops[op].partner].replay >=
+            runs.replay->ops[runs.eager->ops[result->trail.differences[later.root].op].partner]
+                .replay)
+        return;
+    result->survivor.root = NO_DIFFERENCE;
+    conclude_at(examiner, first, op, CONSEQUENCE_NEVER_HEALED);
+    if (found && result->survivor.root != NO_DIFFERENCE)
+        later.root = result->survivor.root;
+    if (found)
+        result->survivor = later;
+}
+
 void examine(struct runs runs, struct tolerance tolerance, struct examination *examination)
 {
     struct examiner examiner = {
@@ -361,10 +411,7 @@ void examine(struct runs runs, struct tolerance tolerance, struct examination *e
            examination->survivor.root == NO_DIFFERENCE)
         take_turn(&examiner, examination->examined++);
 
-    uint32_t unhealed = trail_first_unhealed(&examination->trail);
-    if (unhealed != NO_DIFFERENCE)
-        conclude_at(&examiner, unhealed, examination->trail.differences[unhealed].op,
-                    CONSEQUENCE_NEVER_HEALED);
+    conclude_from_unhealed(&examiner);
     marks_free(&examiner.marks);
     index_map_free(&examiner.written_dtypes);
 }

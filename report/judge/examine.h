@@ -34,6 +34,7 @@ struct examination {
     struct largest_error largest;
     uint64_t elements;
     uint64_t rounded_outputs;
+    double worst_rounding; /* as a scaled error */
     uint64_t digest_outputs;
     uint64_t inferred_outputs;
 };

@@ -17,6 +17,8 @@ enum {
     SPREAD_OF_NOISE = 28,
 };
 
+#define EVERY_BYTE_TRUE 0x01010101U
+
 /* The nonzero 32-bit words, counted apart for even and odd places. */
 struct sample {
     uint32_t words[MAX_SAMPLES];
@@ -25,6 +27,7 @@ struct sample {
     uint32_t small[2];
     uint32_t floatlike[2];
     uint32_t minus_one[2];
+    uint32_t bits; /* set in any of them */
 };
 
 static uint32_t exponent(uint32_t half)
@@ -54,6 +57,7 @@ static void take_sample(const void *values, uint64_t size, const uint8_t *mask,
         sample->small[odd] += small;
         sample->minus_one[odd] += word == UINT32_MAX;
         sample->floatlike[odd] += !small && looks_like_float(word);
+        sample->bits |= word;
         sample->words[sample->count++] = word;
     }
 }
@@ -100,12 +104,16 @@ static enum dtype classify(const struct sample *sample, uint64_t size)
     uint32_t small = sample->small[0] + sample->small[1];
     uint32_t floatlike = sample->floatlike[0] + sample->floatlike[1];
 
+    if (size == 1)
+        return DTYPE_UINT8;
     if (sample->count == 0)
         return DTYPE_UNKNOWN;
     if (small == sample->count)
         return size % 8 == 0 && sample->total[0] > 1 && sample->total[1] == sample->minus_one[1]
                    ? DTYPE_INT64
                    : DTYPE_INT32;
+    if ((sample->bits & ~EVERY_BYTE_TRUE) == 0)
+        return DTYPE_BOOL;
     enum dtype half = infer_half_type(sample);
     if (half != DTYPE_UNKNOWN)
         return half;

@@ -66,36 +66,62 @@ static bool changed_byte(const struct run *run, const struct op *op, uint32_t re
     return found;
 }
 
-/* By address and not by tensor, since the writer may be a stranger that was given the memory. */
-static const struct op *last_writer(const struct run *run, const struct op *reader,
-                                    uint64_t address, uint32_t width)
+static bool wrote_at(const struct run *run, const struct op *op, uint32_t index, struct span bytes)
 {
-    for (const struct op *op = reader; op-- > run->ops;)
-        for (uint32_t r = 0; op_kind(op) != OP_DOWNLOAD && r < region_count(op); r++) {
-            const struct region *region = op_region(op, r);
-            struct span span = region->access == ACCESS_WRITE ? (struct span){0, region->size}
-                                                              : op->seen[r].written;
-            uint64_t offset = address - region->address;
+    const struct region *region = op_region(op, index);
+    struct span span =
+        region->access == ACCESS_WRITE ? (struct span){0, region->size} : op->seen[index].written;
 
-            if (address >= region->address && offset < region->size &&
-                spans_overlap(offset, offset + width, span.begin, span.end) &&
-                changed_byte(run, op, r, offset, width))
-                return op;
+    return bytes.begin >= region->address && bytes.begin < region->address + region->size &&
+           spans_overlap(bytes.begin, bytes.end, region->address + span.begin,
+                         region->address + span.end) &&
+           changed_byte(run, op, index, bytes.begin - region->address,
+                        (uint32_t)(bytes.end - bytes.begin));
+}
+
+/* Whether a kernel had a pointer to these bytes, and no probe looked at them. */
+static bool may_have_written(const struct op *op, uint32_t index, uint32_t owner, struct span bytes)
+{
+    const struct region *region = op_region(op, index);
+
+    if (op_kind(op) != OP_KERNEL || region->owner != owner || bytes.begin < region->address)
+        return false;
+    if (bytes.begin >= region->address + region->size)
+        return region->bounds == BOUNDS_WINDOW;
+    return !op->seen[index].before;
+}
+
+/* By address and not by tensor, since the writer may be a stranger that was given the memory. */
+static struct writer last_writer(const struct run *run, const struct op *reader, uint32_t index,
+                                 uint64_t offset, uint32_t width)
+{
+    const struct region *read = op_region(reader, index);
+    struct span bytes = {read->address + offset, read->address + offset + width};
+    struct writer suspect = {0};
+
+    for (const struct op *op = reader; op > run->ops;) {
+        op--;
+        for (uint32_t r = 0; op_kind(op) != OP_DOWNLOAD && r < region_count(op); r++) {
+            if (wrote_at(run, op, r, bytes))
+                return suspect.op ? suspect : (struct writer){op, true};
+            if (!suspect.op && op->site != reader->site &&
+                may_have_written(op, r, read->owner, bytes))
+                suspect.op = op;
         }
-    return NULL;
+    }
+    return suspect;
 }
 
 static void name_writers(const struct pair *pair, uint32_t region, struct inputs *inputs)
 {
     const struct element *element = &inputs->comparison.witnesses[WITNESS_WORST];
     uint32_t width = dtype_size(inputs->comparison.dtype);
-    int counterpart = pair->counterpart[region];
 
-    inputs->eager_writer = last_writer(pair->runs.eager, pair->eager,
-                                       inputs->region->address + element->offset, width);
+    inputs->eager_writer =
+        last_writer(pair->runs.eager, pair->eager, region, element->offset, width);
     inputs->replay_writer =
-        last_writer(pair->runs.replay, pair->replay,
-                    op_region(pair->replay, counterpart)->address + element->replay_offset, width);
+        last_writer(pair->runs.replay, pair->replay, (uint32_t)pair->counterpart[region],
+                    element->replay_offset, width);
 }
 
 /* Whether the two indices that the runs chose hold values within each other's rounding. */
@@ -185,6 +211,7 @@ struct inputs inputs_explain(struct runs runs, const struct difference *root)
     struct inputs inputs = {0};
     enum inputs_state state = INPUTS_NONE;
     bool near_tie = false;
+    bool padded = false;
     uint32_t telling_region = 0;
     int most_telling = 0;
     struct pair pair;
@@ -201,6 +228,8 @@ struct inputs inputs_explain(struct runs runs, const struct difference *root)
 
         state = input.state > state ? input.state : state;
         near_tie |= input.near_tie;
+        padded |= input.region->bounds == BOUNDS_TENSOR &&
+                  op_region(pair.replay, pair.counterpart[r])->size > input.region->size;
         if (telling > most_telling) {
             most_telling = telling;
             telling_region = r;
@@ -208,6 +237,7 @@ struct inputs inputs_explain(struct runs runs, const struct difference *root)
         }
     }
     inputs.state = state;
+    inputs.padded = padded;
     inputs.near_tie = near_tie && state != INPUTS_DIFFER;
     if (most_telling)
         name_writers(&pair, telling_region, &inputs);

@@ -15,16 +15,23 @@ enum inputs_state {
     INPUTS_STATE_COUNT
 };
 
+struct writer {
+    const struct op *op; /* NULL if nothing on record wrote the bytes */
+    bool seen;           /* else it is only the last kernel that could have */
+};
+
 struct inputs {
     enum inputs_state state;
     bool near_tie; /* rounding in them can explain an integer output that differs */
+
+    bool padded; /* one of them is larger in the replay */
 
     /* Of the input that differs most tellingly. */
     const struct region *region;
     struct comparison comparison;
     bool in_place;
-    const struct op *eager_writer; /* either is NULL if nothing on record wrote those bytes */
-    const struct op *replay_writer;
+    struct writer eager_writer;
+    struct writer replay_writer;
 };
 
 struct inputs inputs_explain(struct runs runs, const struct difference *root);

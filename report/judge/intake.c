@@ -56,10 +56,12 @@ static struct noise measure_noise(struct input *input, const struct noise_histor
         return history->worst;
     if (seen->agreement == SAME_BITS || !dtype_is_float(seen->dtype))
         return (struct noise){0};
+    if (seen->doubt == DOUBT_UNTYPED)
+        return UNTYPED_NOISE;
     enum dtype coarsest = coarser_dtype(seen->dtype, history->worst.coarsest);
     if (seen->missing || seen->error.scaled > noise_ceiling(coarsest))
         return history->worst;
-    return (struct noise){seen->error.scaled, seen->error.absolute, coarsest, false};
+    return noise_from_errors(seen->error, coarsest);
 }
 
 static struct noise gather_noise(struct input *input, const struct mark_list *marks,
@@ -77,17 +79,17 @@ static struct noise gather_noise(struct input *input, const struct mark_list *ma
     return noise;
 }
 
-enum testimony { WITNESSES_UNSEEN, WITNESSES_GONE, WITNESS_FOUND };
+enum reading { READ_UNKNOWN, READ_IN_NEITHER_RUN, READ_IN_EAGER_RUN, READ_IN_BOTH_RUNS };
 
 /* Whether the reader finds, in both runs, the very elements that the writers differed in. That
  * looks through copies that only one run makes, and exposes a pair that was no pair. */
-static enum testimony hear_witnesses(struct input *input, const struct mark *mark,
-                                     const struct comparison *written)
+static enum reading hear_witnesses(struct input *input, const struct mark *mark,
+                                   const struct comparison *written)
 {
     const struct pair *pair = input->pair;
     int counterpart = pair->counterpart[input->region];
     uint32_t width = dtype_size(written->dtype);
-    enum testimony testimony = WITNESSES_UNSEEN;
+    enum reading reading = READ_UNKNOWN;
 
     if (!input->loaded) {
         input->eager = load_before(pair->runs.eager, pair->eager, input->region);
@@ -95,7 +97,7 @@ static enum testimony hear_witnesses(struct input *input, const struct mark *mar
         input->loaded = true;
     }
     if (input->eager.form != SNAPSHOT_VALUES || input->replay.form != SNAPSHOT_VALUES)
-        return testimony;
+        return reading;
     for (int i = 0; i < WITNESS_COUNT; i++) {
         const struct element *witness = &written->witnesses[i];
         uint64_t address = mark->pointer + witness->offset;
@@ -104,15 +106,18 @@ static enum testimony hear_witnesses(struct input *input, const struct mark *mar
 
         if (address < input->span.begin || address + width > input->span.end)
             continue;
-        if (load_bits(input->eager.data, offset, width) == witness->eager_bits &&
-            replay_offset_of(op_region(pair->eager, input->region),
+        if (load_bits(input->eager.data, offset, width) != witness->eager_bits) {
+            reading = reading == READ_UNKNOWN ? READ_IN_NEITHER_RUN : reading;
+            continue;
+        }
+        if (replay_offset_of(op_region(pair->eager, input->region),
                              op_region(pair->replay, counterpart), offset, &mapped) &&
             mapped + width <= input->replay.size &&
             load_bits(input->replay.data, mapped, width) == witness->replay_bits)
-            return WITNESS_FOUND;
-        testimony = WITNESSES_GONE;
+            return READ_IN_BOTH_RUNS;
+        reading = READ_IN_EAGER_RUN;
     }
-    return testimony;
+    return reading;
 }
 
 /* With no bytes to go by: whether the replay's reader got its memory from the writer's partner. */
@@ -159,32 +164,35 @@ static bool was_only_set_up(const struct input *input, const struct difference *
     return false;
 }
 
-static bool reads_difference(struct input *input, const struct mark *mark,
-                             struct difference *difference)
+static enum reading find_reading(struct input *input, const struct mark *mark,
+                                 struct difference *difference)
 {
     const struct pair *pair = input->pair;
-    bool paired_region = pair->counterpart[input->region] != NO_REGION;
+    bool relayed = difference->kind == DIFFERENCE_RELAYED;
+    bool suspected = difference->kind == DIFFERENCE_SUSPECTED;
 
     /* Which region of another kernel is which is a guess, so the eager run's word is taken. */
-    if (!pair->replay || (!pair->same_kernel && difference->kind != DIFFERENCE_SUSPECTED))
-        return true;
-    if (!paired_region ||
-        (difference->kind != DIFFERENCE_RELAYED && was_only_set_up(input, difference)))
-        return false;
+    if (!pair->replay || (!pair->same_kernel && !suspected))
+        return READ_IN_BOTH_RUNS;
+    if (pair->counterpart[input->region] == NO_REGION)
+        return READ_IN_NEITHER_RUN;
+    if (!relayed && was_only_set_up(input, difference))
+        return READ_IN_EAGER_RUN;
     if (input->visible && difference->comparison.has_witnesses) {
-        enum testimony testimony = hear_witnesses(input, mark, &difference->comparison);
+        enum reading reading = hear_witnesses(input, mark, &difference->comparison);
 
-        if (testimony != WITNESSES_UNSEEN)
-            return testimony == WITNESS_FOUND;
+        if (reading != READ_UNKNOWN)
+            return reading;
     }
     const struct comparison *seen = input->visible ? comparison_of(input) : NULL;
     if (seen && seen->agreement != DIFFERENT && !seen->partial) {
-        difference->healed |= difference->kind == DIFFERENCE_RELAYED && dtype_is_float(seen->dtype);
-        return false;
+        difference->healed |= relayed && dtype_is_float(seen->dtype);
+        return READ_IN_EAGER_RUN;
     }
-    if (difference->kind == DIFFERENCE_SUSPECTED && !seen)
-        return false;
-    return difference->kind == DIFFERENCE_RELAYED || replay_reads_partner(input, difference);
+    if (suspected && !seen)
+        return READ_IN_EAGER_RUN;
+    return relayed || replay_reads_partner(input, difference) ? READ_IN_BOTH_RUNS
+                                                              : READ_IN_EAGER_RUN;
 }
 
 static void gather_links(struct input *input, const struct mark_list *marks, struct trail *trail,
@@ -203,15 +211,21 @@ static void gather_links(struct input *input, const struct mark_list *marks, str
         struct difference *difference = &trail->differences[mark->difference];
 
         /* Scratch is handed from one launch to the next, and overwritten unread. */
-        if ((in_place && difference->beside_agreement) ||
-            !reads_difference(input, mark, difference))
+        if (in_place && difference->beside_agreement)
+            continue;
+        enum reading reading = find_reading(input, mark, difference);
+        if (reading == READ_IN_NEITHER_RUN)
             continue;
         bool this_buffer = has_own_bounds(region) || mark->pointer == region->address ||
                            mark->span.begin <= region->address;
         bool direct = this_buffer && pair_is_steady(pair, input->region);
 
+        intake->circumstances.takes_difference |=
+            direct && reading == READ_IN_BOTH_RUNS && difference->kind != DIFFERENCE_SUSPECTED &&
+            difference->comparison.doubt == DOUBT_NONE && !difference->comparison.missing;
         *APPEND(intake->links, intake->link_count) = (struct link){
             mark->difference,
+            reading == READ_IN_BOTH_RUNS,
             direct,
             direct && (!in_place ||
                        spans_overlap(region->address + written.begin, region->address + written.end,
@@ -230,6 +244,24 @@ static enum dtype coarsest_region(const struct op *op)
     return coarsest;
 }
 
+static enum dtype coarsest_named(const char *name)
+{
+    if (strcasestr(name, "bfloat16") || strstr(name, "bf16"))
+        return DTYPE_BFLOAT16;
+    return strstr(name, "Half") || strstr(name, "__half") || strstr(name, "f16") ||
+                   strstr(name, "fp16")
+               ? DTYPE_FLOAT16
+               : DTYPE_UNKNOWN;
+}
+
+static bool has_untyped_region(const struct op *op)
+{
+    for (uint32_t r = 0; r < region_count(op); r++)
+        if (op_region(op, r)->dtype == DTYPE_UNKNOWN)
+            return true;
+    return false;
+}
+
 struct intake intake_gather(const struct pair *pair, const struct marks *marks, struct trail *trail,
                             const struct noise_history *history, struct tolerance tolerance)
 {
@@ -242,6 +274,9 @@ struct intake intake_gather(const struct pair *pair, const struct marks *marks, 
                 coarser_dtype(coarsest_region(pair->eager), coarsest_region(pair->replay)),
         }};
 
+    if (has_untyped_region(pair->eager))
+        intake.circumstances.coarsest_named =
+            coarsest_named(op_name(pair->runs.eager, pair->eager));
     for (uint32_t r = 0; r < region_count(pair->eager); r++) {
         const struct region *region = op_region(pair->eager, r);
         const struct mark_list *list = &marks->by_owner[region->owner];

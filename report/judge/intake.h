@@ -4,12 +4,6 @@
 
 #include "report/judge/marks.h"
 
-struct link {
-    uint32_t difference;
-    bool direct;   /* through a trusted pointer to that very buffer, and not a neighbour's */
-    bool consumes; /* and it does not merely update another part of the buffer */
-};
-
 struct intake {
     struct circumstances circumstances;
     struct link *links; /* for the caller to free */

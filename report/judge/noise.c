@@ -32,8 +32,33 @@ enum dtype coarser_dtype(enum dtype a, enum dtype b)
 
 struct noise noise_merge(struct noise a, struct noise b)
 {
-    return (struct noise){fmax(a.scaled, b.scaled), fmax(a.absolute, b.absolute),
-                          coarser_dtype(a.coarsest, b.coarsest), a.blind || b.blind};
+    return (struct noise){
+        .scaled = fmax(a.scaled, b.scaled),
+        .absolute = fmax(a.absolute, b.absolute),
+        .in_exponent = fmax(a.in_exponent, b.in_exponent),
+        .coarsest = coarser_dtype(a.coarsest, b.coarsest),
+        .blind = a.blind || b.blind,
+        .sketched = a.sketched || b.sketched,
+    };
+}
+
+struct noise noise_from_errors(struct error_profile error, enum dtype coarsest)
+{
+    return (struct noise){
+        .scaled = error.scaled,
+        .absolute = error.absolute,
+        .in_exponent = error.has_negatives || error.sketched ? error.absolute : 0,
+        .coarsest = coarsest,
+        .sketched = error.sketched,
+    };
+}
+
+struct noise noise_times(struct noise noise, double factor)
+{
+    noise.scaled *= factor;
+    noise.absolute *= factor;
+    noise.in_exponent *= factor;
+    return noise;
 }
 
 void noise_history_add(struct noise_history *history, struct noise noise)
@@ -52,19 +77,20 @@ double noise_history_recent(const struct noise_history *history)
     return largest;
 }
 
-struct allowance allowance_for(const struct circumstances *circumstances, enum dtype dtype)
+struct allowance allowance_for(const struct circumstances *circumstances, enum dtype dtype,
+                               bool inferred)
 {
     const struct noise *inputs = &circumstances->inputs;
     struct allowance allowance = {.tolerance = circumstances->tolerance};
-    enum dtype working = dtype;
-    double least = precisions[dtype].tolerance;
+    enum dtype working = inferred ? coarser_dtype(dtype, circumstances->coarsest_named) : dtype;
+    double least = precisions[working].tolerance;
 
     if (allowance.tolerance.relative_given)
         return allowance;
     allowance.tolerance.relative = precisions[dtype].tolerance;
     /* Another algorithm may round its partial results to any type that it handles. */
     if (circumstances->other_algorithm) {
-        working = coarser_dtype(dtype, circumstances->coarsest_region);
+        working = coarser_dtype(working, circumstances->coarsest_region);
         least = precisions[working].other_algorithm;
     }
     double inherited = inputs->scaled > 0 ? fmax(inputs->scaled, circumstances->recent) : 0;
@@ -89,14 +115,21 @@ struct noise noise_of_unseen(const struct circumstances *circumstances, enum dty
     return noise;
 }
 
+/* An exponential turns an absolute error into a relative one, and a subtraction keeps it while the
+ * values shrink. Other operations that would fit those excuses can hide a bug behind them, so past
+ * what any float32 could stray, they must look the part. */
 bool noise_was_magnified(const struct circumstances *circumstances, struct allowance allowance,
                          struct error_profile error)
 {
-    double carried = GROWTH * circumstances->inputs.absolute;
+    const struct noise *inputs = &circumstances->inputs;
+    bool slight = error.scaled <= noise_ceiling(DTYPE_FLOAT32);
+    bool probabilities = !error.has_negatives && !error.exceeds_one;
 
-    if (error.scaled > allowance.ceiling)
+    if (error.scaled > allowance.ceiling || circumstances->takes_difference)
         return false;
-    /* An exponential turns an absolute error into a relative one; a subtraction keeps it. */
-    return (error.nonnegative && error.scaled <= carried) ||
-           (error.absolute <= carried && fabs(error.slope) <= allowance.scaled);
+    if (!error.has_negatives && (slight || probabilities) &&
+        error.scaled <= GROWTH * (slight ? inputs->absolute : inputs->in_exponent))
+        return true;
+    return (slight || error.scaled <= 2 * allowance.scaled) &&
+           error.absolute <= GROWTH * inputs->absolute && fabs(error.slope) <= allowance.scaled;
 }

@@ -8,9 +8,14 @@
 struct noise {
     double scaled; /* an element's error over the larger of its size and its tensor's RMS */
     double absolute;
+    double in_exponent;  /* `absolute`, of values that may be an exponential's argument */
     enum dtype coarsest; /* the least precise type that it has passed through */
     bool blind;          /* it has passed through work that was not probed */
+    bool sketched; /* it was measured on digests, which show the typical error, not the worst */
 };
+
+/* Of memory whose digests differ as bfloat16 would by rounding, and whose type is not known. */
+#define UNTYPED_NOISE ((struct noise){.coarsest = DTYPE_BFLOAT16, .blind = true})
 
 /* The user's own test of an element. */
 struct tolerance {
@@ -39,7 +44,9 @@ struct circumstances {
     struct noise inputs;
     double recent;
     bool other_algorithm;       /* another kernel or grid, so another order of summation */
+    bool takes_difference;      /* an input is wrong by more than rounding */
     enum dtype coarsest_region; /* of all that it touches */
+    enum dtype coarsest_named;  /* in the kernel's name */
 };
 
 /* A summary of a float output's errors. */
@@ -47,7 +54,9 @@ struct error_profile {
     double scaled;
     double absolute;
     double slope; /* the share by which all values grew together, which rounding does not cause */
-    bool nonnegative;
+    bool has_negatives;
+    bool exceeds_one;
+    bool sketched;
 };
 
 double dtype_tolerance(enum dtype dtype);
@@ -55,10 +64,14 @@ double noise_ceiling(enum dtype coarsest);
 enum dtype coarser_dtype(enum dtype a, enum dtype b);
 
 struct noise noise_merge(struct noise a, struct noise b);
+struct noise noise_from_errors(struct error_profile error, enum dtype coarsest);
+struct noise noise_times(struct noise noise, double factor);
 void noise_history_add(struct noise_history *history, struct noise noise);
 double noise_history_recent(const struct noise_history *history);
 
-struct allowance allowance_for(const struct circumstances *circumstances, enum dtype dtype);
+/* Memory that was only inferred to hold `dtype` may hold pairs of something coarser. */
+struct allowance allowance_for(const struct circumstances *circumstances, enum dtype dtype,
+                               bool inferred);
 
 /* The noise to assume in an output that could not be compared. */
 struct noise noise_of_unseen(const struct circumstances *circumstances, enum dtype dtype);

@@ -1,6 +1,7 @@
 #include "report/judge/notes.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "report/read/alloc.h"
 
@@ -24,7 +25,7 @@ static void note_harmless_differences(struct verdict *verdict, const struct trai
     for (uint32_t i = 0; i < trail->count; i++) {
         const struct difference *difference = &trail->differences[i];
 
-        if (difference->kind == DIFFERENCE_SEEN && difference->comparison.doubt != DOUBT_CHUNK_EDGE)
+        if (difference->kind == DIFFERENCE_SEEN && !differs_at_edges_only(&difference->comparison))
             *(difference->healed ? &healed : &unread) += 1;
     }
     note_count(verdict, healed, "differed, but what was computed from there agrees");
@@ -53,13 +54,18 @@ static void note_graphs(struct verdict *verdict)
 
 void notes_gather(struct verdict *verdict, const struct examination *examination)
 {
+    char rounding[128];
+
     if (verdict->runs.eager->id == verdict->runs.replay->id)
         notes_add(verdict, must_format("both reports are of the same run"));
     note_graphs(verdict);
     if (verdict->outcome != OUTCOME_MATCH)
         return;
-    note_count(verdict, examination->rounded_outputs,
-               "went past the tolerance, but no further than rounding explains");
+    snprintf(
+        rounding, sizeof rounding,
+        "went past the tolerance through rounding alone, by at most %.2g of the tensor's scale",
+        examination->worst_rounding);
+    note_count(verdict, examination->rounded_outputs, rounding);
     note_harmless_differences(verdict, &examination->trail);
     note_count(verdict, examination->digest_outputs, "had to be judged by digests, without values");
     note_count(verdict, examination->inferred_outputs, "had to be judged in an inferred dtype");

@@ -147,6 +147,9 @@ struct comparison compare_output(const struct pair *pair, uint32_t region, enum 
         snapshot_free(&question.eager.snapshot);
     question.mask = mask;
     comparison = answer(&question);
+    if (comparison.doubt == DOUBT_CHUNK_EDGE &&
+        compare_input(pair, region, mask, circumstances).agreement == DIFFERENT)
+        comparison.doubt = DOUBT_NEIGHBOUR;
     free(mask);
     return comparison;
 }

@@ -1,5 +1,14 @@
 #include "report/judge/pair.h"
 
+uint64_t step_of(struct runs runs, const struct op *op)
+{
+    bool is_partner = op->partner < runs.eager->op_count &&
+                      runs.eager->ops[op->partner].partner != NO_OP &&
+                      &runs.replay->ops[runs.eager->ops[op->partner].partner] == op;
+
+    return is_partner ? runs.eager->ops[op->partner].step : op->step;
+}
+
 bool same_operation(struct runs runs, const struct op *eager, const struct op *replay)
 {
     return op_kind(eager) == op_kind(replay) &&

@@ -22,6 +22,10 @@ struct pair {
 
 void pair_open(struct runs runs, uint32_t eager_op, struct pair *pair);
 
+/* The step of an operation of either run. Warm-ups may read back too, and so add steps to the
+ * replay run alone; partners go by the eager run's count. */
+uint64_t step_of(struct runs runs, const struct op *op);
+
 bool same_operation(struct runs runs, const struct op *eager, const struct op *replay);
 
 /* Whether both runs pass this region's pointer in every launch of the kernel. */

@@ -19,11 +19,12 @@ static void spread_back(struct trail *trail)
         const struct difference *difference = &trail->differences[i];
 
         for (uint32_t s = 0; s < difference->source_count; s++) {
-            struct difference *source =
-                &trail->differences[trail->sources[difference->first_source + s]];
+            const struct link *link = &trail->sources[difference->first_source + s];
+            struct difference *source = &trail->differences[link->difference];
 
-            source->healed |= difference->healed;
-            source->read |= difference->read && difference->kind == DIFFERENCE_RELAYED;
+            source->healed |= difference->healed && link->direct;
+            source->read |=
+                difference->read && link->carries && difference->kind == DIFFERENCE_RELAYED;
         }
     }
 }
@@ -50,14 +51,19 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
     for (uint32_t i = end + 1; i-- > 0;) {
         const struct difference *difference = &trail->differences[i];
         enum doubt doubt = difference->comparison.doubt;
+        bool may_be_padding =
+            doubt == DOUBT_NEIGHBOUR ||
+            (doubt == DOUBT_CHUNK_EDGE && difference->circumstances.other_algorithm);
 
         if (!reached[i])
             continue;
-        for (uint32_t s = 0; s < difference->source_count; s++)
-            reached[trail->sources[difference->first_source + s]] = true;
+        for (uint32_t s = 0; s < difference->source_count; s++) {
+            const struct link *link = &trail->sources[difference->first_source + s];
+
+            reached[link->difference] |= link->carries;
+        }
         if (difference->kind == DIFFERENCE_RELAYED ||
-            (i != end &&
-             (doubt == DOUBT_CHUNK_EDGE || is_habitual(trail, eager, difference, step))))
+            (i != end && (may_be_padding || is_habitual(trail, eager, difference, step))))
             continue;
         root.difference = i;
         root.certain |= difference->kind == DIFFERENCE_SEEN && doubt == DOUBT_NONE;
@@ -67,13 +73,14 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
     return root;
 }
 
-uint32_t trail_first_unhealed(struct trail *trail)
+uint32_t trail_first_unhealed(struct trail *trail, const struct run *eager, uint64_t step)
 {
     spread_back(trail);
     for (uint32_t i = 0; i < trail->count; i++) {
         const struct difference *difference = &trail->differences[i];
 
-        if (difference->can_alarm && difference->read && !difference->healed)
+        if (difference->can_alarm && difference->read && !difference->healed &&
+            !is_habitual(trail, eager, difference, step))
             return i;
     }
     return NO_DIFFERENCE;

@@ -28,10 +28,18 @@ struct difference {
     bool healed; /* it was turned into floats that agree */
 };
 
+/* An operation's tie to an earlier difference in memory that it is given. */
+struct link {
+    uint32_t difference;
+    bool carries;  /* the replay's operation is given the difference too, so blame may follow it */
+    bool direct;   /* through a trusted pointer to that very buffer, and not a neighbour's */
+    bool consumes; /* and the operation does not merely update another part of the buffer */
+};
+
 struct trail {
     struct difference *differences;
     uint32_t count;
-    uint32_t *sources;
+    struct link *sources;
     uint32_t source_count;
     struct index_map first_of_habit; /* a difference plus 1, or NO_DIFFERENCE if it agreed */
 };
@@ -48,7 +56,8 @@ struct root {
 };
 struct root trail_find_root(struct trail *trail, const struct run *eager, uint32_t end);
 
-/* The first difference in floats that was read, and never turned back into floats that agree. */
-uint32_t trail_first_unhealed(struct trail *trail);
+/* The first difference in floats that was read, and by `step` has not turned back into floats that
+ * agree. */
+uint32_t trail_first_unhealed(struct trail *trail, const struct run *eager, uint64_t step);
 
 void trail_free(struct trail *trail);

@@ -50,20 +50,12 @@ static struct finding finding_for(struct runs runs, const struct examination *ex
 }
 
 /* Whether the wrong bytes came to the host from work that no probe saw. */
-static bool writer_is_unseen(struct runs runs, const struct examination *examination,
-                             const struct finding *finding)
+static bool writer_is_unseen(const struct finding *finding)
 {
-    if (op_kind(finding->eager) != OP_DOWNLOAD)
-        return false;
-    uint32_t writer = finding->eager->seen[0].writer;
+    const struct inputs *inputs = &finding->inputs;
 
-    for (uint32_t i = writer == NO_OP ? 0 : writer + 1; &runs.eager->ops[i] < finding->eager; i++)
-        for (uint32_t r = 0; r < region_count(&runs.eager->ops[i]); r++)
-            if (op_kind(&runs.eager->ops[i]) == OP_KERNEL && !runs.eager->ops[i].seen[r].before &&
-                op_region(&runs.eager->ops[i], r)->owner == finding->region->owner)
-                return true;
-    return writer == NO_OP ||
-           (runs.eager->ops[writer].partner != NO_OP && examination->checks[writer] == CHECK_NONE);
+    return op_kind(finding->eager) == OP_DOWNLOAD && inputs->comparison.wrong &&
+           !(inputs->eager_writer.seen && inputs->replay_writer.seen);
 }
 
 static struct obstacle other_inputs(const struct op *upload)
@@ -130,9 +122,9 @@ static char *advise(const struct finding *finding, bool unseen)
     const struct inputs *inputs = &finding->inputs;
 
     if (unseen)
-        return must_format("No probe saw the kernel that wrote this. Record both runs with "
-                           "PHASESHIM_LEVEL=values PHASESHIM_STEPS=%" PRIu64 ", and if need be a "
-                           "higher PHASESHIM_MAX_DIGEST.",
+        return must_format("No probe saw these bytes being written. Record both runs again with "
+                           "PHASESHIM_LEVEL=values PHASESHIM_STEPS=%" PRIu64 ", and with "
+                           "PHASESHIM_MAX_DIGEST above the size of the largest output.",
                            finding->eager->step);
     if (op_kind(finding->replay) == OP_UPLOAD)
         return must_format("The graph copies from host memory that does not hold this step's data. "
@@ -143,6 +135,9 @@ static char *advise(const struct finding *finding, bool unseen)
     if (inputs->state == INPUTS_DIFFER)
         return must_format("This operation is the victim. Check that what it reads is refreshed in "
                            "place before each replay, stays allocated, and has no other writer.");
+    if (inputs->state == INPUTS_DIFFER_ELSEWHERE || inputs->padded)
+        return must_format("Check whether padding or leftover data reaches this result, and then "
+                           "the arguments and grid, which were fixed at capture.");
     if (inputs->state == INPUTS_UNCHECKED)
         return must_format("Check its arguments and grid, which were fixed at capture. To check "
                            "the rest of its inputs, raise PHASESHIM_MAX_DIGEST.");
@@ -167,7 +162,7 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
 
         *finding = finding_for(runs, examination,
                                survives ? examination->survivor : examination->doubtful);
-        bool unseen = writer_is_unseen(runs, examination, finding);
+        bool unseen = writer_is_unseen(finding);
 
         *obstacle = find_excuse(runs, finding, unseen);
         if (survives && !obstacle->reason) {

@@ -31,12 +31,13 @@ static cJSON *element_json(enum dtype dtype, uint64_t bits)
     return dtype == DTYPE_UINT64 ? json_count(bits) : cJSON_CreateNumber(value);
 }
 
-static cJSON *op_json(const struct run *run, const struct op *op)
+static cJSON *op_json(struct runs runs, const struct op *op)
 {
+    const struct run *run = runs.replay;
     cJSON *object = cJSON_CreateObject();
     char *name = short_name(op_name(run, op));
 
-    json_put(object, "step", json_count(op->step));
+    json_put(object, "step", json_count(step_of(runs, op)));
     json_put(object, "replay", json_count(op->replay));
     json_put(object, "op", json_text(op_name(run, op)));
     json_put(object, "short_op", json_text(name));
@@ -66,9 +67,9 @@ static cJSON *finding_json(const struct verdict *verdict)
     const struct finding *finding = &verdict->finding;
     const struct comparison *comparison = &finding->comparison;
     const struct inputs *inputs = &finding->inputs;
-    cJSON *object = op_json(verdict->runs.replay, finding->replay);
+    cJSON *object = op_json(verdict->runs, finding->replay);
     bool has_origin =
-        inputs->state == INPUTS_DIFFER && inputs->comparison.wrong && inputs->replay_writer;
+        inputs->state == INPUTS_DIFFER && inputs->comparison.wrong && inputs->replay_writer.op;
 
     json_put(object, "cause", json_text("unknown"));
     json_put(object, "also_possible", cJSON_CreateArray());
@@ -79,8 +80,7 @@ static cJSON *finding_json(const struct verdict *verdict)
     put_error(object, comparison);
     json_put(object, "inputs", json_text(inputs_names[inputs->state]));
     json_put(object, "origin",
-             has_origin ? op_json(verdict->runs.replay, inputs->replay_writer)
-                        : cJSON_CreateNull());
+             has_origin ? op_json(verdict->runs, inputs->replay_writer.op) : cJSON_CreateNull());
     json_put(object, "advice", json_text(finding->advice));
     return object;
 }
@@ -113,9 +113,8 @@ bool render_json(const struct verdict *verdict, FILE *out)
     }
     json_put(object, "coverage", coverage_json(verdict));
     if (verdict->largest_op)
-        put_error(
-            json_put(object, "largest_error", op_json(verdict->runs.replay, verdict->largest_op)),
-            &verdict->largest);
+        put_error(json_put(object, "largest_error", op_json(verdict->runs, verdict->largest_op)),
+                  &verdict->largest);
     else
         json_put(object, "largest_error", cJSON_CreateNull());
     json_put(object, "adapter",

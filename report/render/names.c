@@ -60,6 +60,9 @@ static const char *const plumbing[] = {
     "unsigned",
     "void",
     "ArrayRef",
+    "TensorListMetadata",
+    "TensorListScalarListMetadata",
+    "FusedOptimizerTensorListMetadata",
 };
 
 static bool is_word_character(char c)

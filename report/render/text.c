@@ -7,7 +7,7 @@
 #include "report/render/names.h"
 #include "report/render/render.h"
 
-enum { LABEL_WIDTH = 12, LINE_WIDTH = 100, PIECE_SIZE = 160 };
+enum { LABEL_WIDTH = 14, LINE_WIDTH = 100, PIECE_SIZE = 160 };
 
 const char *const outcome_names[] = {"match", "diverged", "inconclusive"};
 
@@ -60,22 +60,23 @@ static struct piece name_of(const struct run *run, const struct op *op)
     return piece;
 }
 
-static struct piece when(const struct run *run, const struct op *op)
+static struct piece when(struct runs runs, const struct run *run, const struct op *op)
 {
+    uint64_t step = step_of(runs, op);
     struct piece piece;
 
     if (in_graph(op))
         snprintf(piece.text, sizeof piece.text, "in replay %" PRIu32 " (step %" PRIu64 ")",
-                 op->replay, op->step);
+                 op->replay, step);
     else if (op->beside_capture)
         snprintf(piece.text, sizeof piece.text, "during a capture, outside its graph");
     else if (op->replay)
         snprintf(piece.text, sizeof piece.text, "after replay %" PRIu32 " (step %" PRIu64 ")",
-                 op->replay, op->step);
+                 op->replay, step);
     else if (run->replays)
         snprintf(piece.text, sizeof piece.text, "before the first replay");
     else
-        snprintf(piece.text, sizeof piece.text, "in step %" PRIu64, op->step);
+        snprintf(piece.text, sizeof piece.text, "in step %" PRIu64, step);
     return piece;
 }
 
@@ -169,11 +170,14 @@ static char *describe_count(const char *lead, const struct region *region,
                        missing.text);
 }
 
-static char *describe_writer(const char *who, const struct run *run, const struct op *writer)
+static char *describe_writer(struct runs runs, const struct run *run, struct writer writer)
 {
-    if (!writer)
-        return must_format("%s: nothing that was probed", who);
-    return must_format("%s: %s, %s", who, name_of(run, writer).text, when(run, writer).text);
+    const char *who = run == runs.eager ? "eager" : "replay";
+
+    if (!writer.op)
+        return must_format("%s: nothing on record", who);
+    return must_format("%s: %s%s, %s", who, writer.seen ? "" : "perhaps ",
+                       name_of(run, writer.op).text, when(runs, run, writer.op).text);
 }
 
 static void print_inputs(FILE *out, const struct verdict *verdict)
@@ -199,8 +203,9 @@ static void print_inputs(FILE *out, const struct verdict *verdict)
     if (!inputs->comparison.wrong)
         return;
     print_item(out, "written by",
-               describe_writer("eager", verdict->runs.eager, inputs->eager_writer));
-    print_item(out, "", describe_writer("replay", verdict->runs.replay, inputs->replay_writer));
+               describe_writer(verdict->runs, verdict->runs.eager, inputs->eager_writer));
+    print_item(out, "",
+               describe_writer(verdict->runs, verdict->runs.replay, inputs->replay_writer));
 }
 
 static char *describe_consequence(const struct finding *finding)
@@ -222,7 +227,7 @@ static void print_finding(FILE *out, const struct verdict *verdict)
 
     print_headline(out, verdict,
                    must_format("%s first went wrong %s", name_of(run, finding->replay).text,
-                               when(run, finding->replay).text));
+                               when(verdict->runs, run, finding->replay).text));
     if (!same_operation(verdict->runs, finding->eager, finding->replay))
         print_item(out, "eager ran",
                    must_format("%s", name_of(verdict->runs.eager, finding->eager).text));
@@ -250,7 +255,7 @@ static void print_match(FILE *out, const struct verdict *verdict)
     print_item(out, "largest", describe_worst(NULL, &verdict->largest));
     print_item(out, "",
                must_format("in %s, %s", name_of(run, verdict->largest_op).text,
-                           when(run, verdict->largest_op).text));
+                           when(verdict->runs, run, verdict->largest_op).text));
 }
 
 static void print_coverage(FILE *out, const struct verdict *verdict)
