@@ -20,6 +20,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuEventCreate)                                                                               \
     X(cuEventDestroy_v2)                                                                           \
     X(cuEventRecord)                                                                               \
+    X(cuEventSynchronize)                                                                          \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuGetErrorName)                                                                              \
@@ -40,6 +41,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuGraphNodeGetType)                                                                          \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
+    X(cuLaunchHostFunc)                                                                            \
     X(cuLaunchKernel)                                                                              \
     X(cuMemHostGetDevicePointer_v2)                                                                \
     X(cuMemHostRegister_v2)                                                                        \
@@ -51,6 +53,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuStreamGetCtx)                                                                              \
     X(cuStreamIsCapturing)                                                                         \
     X(cuStreamQuery)                                                                               \
+    X(cuStreamSynchronize)                                                                         \
     X(cuStreamWaitEvent)                                                                           \
     X(cuThreadExchangeStreamCaptureMode)
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "shim/graph/outline.h"
+#include "shim/probe_launch.h"
 
 cJSON *gap_record(const char *reason)
 {
@@ -13,10 +14,12 @@ cJSON *gap_record(const char *reason)
     return record;
 }
 
-void entry_give_up(struct queue_entry *entry, CUresult result, bool stranded)
+void entry_give_up(struct queue_entry *entry, CUresult result, bool probe_failed)
 {
-    if (stranded)
-        entry->state = ENTRY_STRANDED;
+    /* Its other probes may be queued, and a release must still be able to wait for them. */
+    if (probe_failed)
+        entry->state =
+            probe_close_frame(&entry->frame, entry->stream) ? ENTRY_SPOILED : ENTRY_STRANDED;
     else
         entry->state = result == CUDA_SUCCESS ? ENTRY_SUBMITTED : ENTRY_CANCELLED;
 }
@@ -101,8 +104,10 @@ static void write_replay(const struct queue_entry *entry, bool finished,
     }
 }
 
-void entry_write(const struct queue_entry *entry, bool finished, struct report_writer *writer)
+void entry_write(const struct queue_entry *entry, struct report_writer *writer)
 {
+    bool finished = entry->plan && entry->state == ENTRY_SUBMITTED && frame_is_done(&entry->frame);
+
     if (entry->state == ENTRY_CANCELLED)
         return;
     switch (entry->kind) {

@@ -15,7 +15,8 @@ enum entry_state {
     ENTRY_OPEN,      /* its hook has not returned */
     ENTRY_SUBMITTED, /* it is written once its frame, if any, is done */
     ENTRY_CANCELLED, /* the driver refused the work; its frame will be done, and is ignored */
-    ENTRY_STRANDED,  /* its last probe was not launched, so its frame will never be done */
+    ENTRY_SPOILED,   /* a probe was not launched; its frame will be done, and is ignored */
+    ENTRY_STRANDED,  /* the same, but its frame will never be done */
 };
 
 struct graph_outline;
@@ -43,11 +44,12 @@ struct queue_entry {
     uint64_t host_bytes;
 };
 
-/* A hook's last use of its entry. `result` is the driver's answer to the application. */
-void entry_give_up(struct queue_entry *entry, CUresult result, bool stranded);
+/* A hook's last use of its entry. `result` is the driver's answer to the application.
+ * Call without the recorder's lock. */
+void entry_give_up(struct queue_entry *entry, CUresult result, bool probe_failed);
 
-/* Writes the entry's records; without `finished`, nothing from its frame. */
-void entry_write(const struct queue_entry *entry, bool finished, struct report_writer *writer);
+/* Writes the entry's records; unless its probes have all run, nothing from its frame. */
+void entry_write(const struct queue_entry *entry, struct report_writer *writer);
 void entry_free(struct queue_entry *entry);
 
 /* A record that keeps a report from being a match. */

@@ -51,3 +51,13 @@ bool probe_open_frame(const struct context *context, uint32_t graph_slot, uint64
         driver.cuLaunchKernel(context->open_frame, 1, 1, 1, 1, 1, 1, 0, stream, params, NULL),
         "launch a probe");
 }
+
+static void mark_done(void *frame)
+{
+    __atomic_store_n((uint32_t *)frame, FRAME_DONE, __ATOMIC_RELEASE);
+}
+
+bool probe_close_frame(const struct frame *frame, CUstream stream)
+{
+    return driver.cuLaunchHostFunc(stream, mark_done, frame->host) == CUDA_SUCCESS;
+}

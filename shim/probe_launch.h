@@ -12,3 +12,6 @@ CUDA_KERNEL_NODE_PARAMS probe_kernel(const struct context *context, struct probe
 bool probe_launch(const struct context *context, struct probe_many *probe, CUstream stream);
 bool probe_open_frame(const struct context *context, uint32_t graph_slot, uint64_t frame,
                       CUstream stream);
+
+/* Has the frame marked as done without a kernel, once the stream gets there. */
+bool probe_close_frame(const struct frame *frame, CUstream stream);

@@ -291,7 +291,7 @@ static enum progress drain_oldest(bool give_up_waiting)
     if (entry->state == ENTRY_OPEN || (awaits_probes(entry) && !give_up_waiting))
         return QUEUE_WAITING;
     if (!report_is_sealed) {
-        entry_write(entry, entry->plan && frame_is_done(&entry->frame), writer);
+        entry_write(entry, writer);
         check_disk_use();
     }
     remove_oldest();

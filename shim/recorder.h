@@ -49,6 +49,6 @@ bool recorder_admit_host_bytes(struct queue_entry *entry, uint64_t bytes);
 /* Unmaps a dead context's ring once nothing in the queue uses it. Needs the lock. */
 void recorder_retire_ring(struct context *context);
 
-/* The shim's only wait: for queued probes that read `range`, which is about to be released.
- * Probes on `ordered_stream`, if it is not NULL, run before the release anyway. */
+/* The shim's only wait while the driver works: for queued probes that read `range`, which is about
+ * to be released. Probes on `ordered_stream`, if it is not NULL, run before the release anyway. */
 void recorder_wait_for_probes(struct range range, CUstream ordered_stream);

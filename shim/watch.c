@@ -105,7 +105,8 @@ static void begin(struct watch *watch, struct context *context, struct work *wor
     watch->entry = queue_work(watch, context, work);
     /* A download's frame is done before the copy, so it is whole when the program has the data. */
     if (watch->entry && watch->entry->plan)
-        watch->stranded = !launch_probe(watch->entry, PHASE_BEFORE, work->op.kind == OP_DOWNLOAD);
+        watch->probe_failed =
+            !launch_probe(watch->entry, PHASE_BEFORE, work->op.kind == OP_DOWNLOAD);
     work_release(work);
 }
 
@@ -192,8 +193,8 @@ CUresult watch_end(const struct watch *watch, CUresult result)
         else
             observe_download(entry, bytes, work->transfer.source.size);
     }
-    bool stranded = watch->stranded || (entry->plan && work->op.kind != OP_DOWNLOAD &&
-                                        !launch_probe(entry, PHASE_AFTER, true));
-    entry_give_up(entry, result, stranded);
+    bool probe_failed = watch->probe_failed || (entry->plan && work->op.kind != OP_DOWNLOAD &&
+                                                !launch_probe(entry, PHASE_AFTER, true));
+    entry_give_up(entry, result, probe_failed);
     return result;
 }

@@ -17,7 +17,7 @@ struct watch {
     CUstream stream;
     enum stream_use use;
     bool blocking;
-    bool stranded; /* the probe before the work could not be launched */
+    bool probe_failed; /* the probe before the work could not be launched */
     struct queue_entry *entry;
 };
 

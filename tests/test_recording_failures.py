@@ -54,6 +54,7 @@ RARER_CALLS = [
     ("cuDevicePrimaryCtxRelease_v2", 1, "context_reset reset unseen"),
     ("cuDevicePrimaryCtxRetain", 2, "context_reset reset unseen"),
     ("cuEventDestroy_v2", 0, "graph_shapes by-hand"),
+    ("cuEventRecord", 7, "graph_order"),
     ("cuGetErrorName", 0, "device_fault download"),
     ("cuGraphExecDestroy", 0, "graph_edits update"),
     ("cuGraphMemsetNodeGetParams", 0, "graph_shapes by-hand"),
@@ -61,9 +62,13 @@ RARER_CALLS = [
     ("cuKernelGetParamInfo", 0, "routes library"),
     ("cuLaunchKernel", 1, "routes"),
     ("cuLaunchKernel", 3, "routes"),
+    ("cuLaunchKernel", 3, "released_memory unmap"),
+    ("cuLaunchKernel", 6, "released_memory unmap"),
     ("cuPointerGetAttributes", 0, "module_global"),
     ("cuPointerGetAttributes", 0, "memory_kinds own-pool"),
     ("cuStreamQuery", 0, "released_memory unmap"),
+    ("cuStreamIsCapturing", 13, "graph_order"),
+    ("cuStreamWaitEvent", 8, "graph_order"),
 ]
 
 
@@ -111,7 +116,9 @@ def test_a_refused_parameter_query_is_not_taken_for_a_kernel_without_parameters(
 @pytest.mark.checkout
 def test_every_call_of_the_shims_own_is_made_to_fail():
     calls = set(re.findall(r"X\((\w+)\)", (REPO / "shim/driver.h").read_text()))
-    assert calls == {*OWN_CALLS, *(entry for entry, _, _ in RARER_CALLS)}
+    made_to_fail = {*OWN_CALLS, *(entry for entry, _, _ in RARER_CALLS)}
+    # These are called only after another has failed, and the stand-in fails one entry in a run.
+    assert calls - made_to_fail == {"cuEventSynchronize", "cuLaunchHostFunc", "cuStreamSynchronize"}
 
 
 @pytest.mark.parametrize("mode", ["eager", "replay"])

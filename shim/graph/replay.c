@@ -7,6 +7,8 @@
 #include "shim/recorder.h"
 #include "shim/watch.h"
 
+#define ORDER_LAUNCHES "order a graph's launches"
+
 /* A graph that begins with a download is still in the step that has just ended. Needs the lock. */
 static uint64_t next_step(const struct graph_outline *outline)
 {
@@ -103,18 +105,33 @@ static bool is_running(CUstream stream, enum stream_use use)
 {
     CUstreamCaptureStatus status;
 
-    if (use != STREAM_UNWATCHED)
+    if (use == STREAM_RUNNING || use == STREAM_CAPTURING)
         return use == STREAM_RUNNING;
     return driver.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
            status == CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-/* Even after recording has stopped, since a probed launch may still be in flight. */
+/* Even after recording has stopped, since a probed launch may still be in flight. Here and below,
+ * if the device cannot be made to keep the program's launches in order, the host waits. */
 static bool follow_last_launch(const struct shadow *shadow, CUstream stream, enum stream_use use)
 {
-    return shadow->last_launch && !shadow->context->gone && is_running(stream, use) &&
-           recorder_check(driver.cuStreamWaitEvent(stream, shadow->last_launch, 0),
-                          "order a graph's launches");
+    if (!shadow->last_launch || shadow->context->gone || !is_running(stream, use))
+        return false;
+    if (recorder_check(driver.cuStreamWaitEvent(stream, shadow->last_launch, 0), ORDER_LAUNCHES))
+        return true;
+    CUstreamCaptureMode mode = capture_mode_relax();
+    driver.cuEventSynchronize(shadow->last_launch);
+    capture_mode_restore(mode);
+    return false;
+}
+
+static void become_last_launch(const struct shadow *shadow, CUstream stream)
+{
+    if (recorder_check(driver.cuEventRecord(shadow->last_launch, stream), ORDER_LAUNCHES))
+        return;
+    CUstreamCaptureMode mode = capture_mode_relax();
+    driver.cuStreamSynchronize(stream);
+    capture_mode_restore(mode);
 }
 
 static CUresult launch(const struct call *call, CUgraphExec exec, CUstream stream,
@@ -144,8 +161,7 @@ static CUresult launch(const struct call *call, CUgraphExec exec, CUstream strea
     else if (use == STREAM_RUNNING && result == CUDA_SUCCESS)
         recorder_note(gap_record("a graph was launched whose instantiation was not seen"));
     if (ordered && result == CUDA_SUCCESS && context == shadow->context)
-        recorder_check(driver.cuEventRecord(shadow->last_launch, explicit),
-                       "order a graph's launches");
+        become_last_launch(shadow, explicit);
     return result;
 }
 
