@@ -155,6 +155,19 @@ struct comparison compare(const struct question *question)
     asked.circumstances = &circumstances;
     struct comparison comparison = by_values ? compare_values(&asked) : compare_digests(&asked);
 
+    struct allowance allowance =
+        allowance_for(&circumstances, comparison.dtype, comparison.dtype_inferred);
+    double collective =
+        by_values ? collective_excess(&circumstances, allowance, comparison.error) : 0;
+    double excess = fmax(collective, comparison.error.scaled / allowance.scaled);
+
+    /* No single element stands out, so they are looked at again as if there were no noise. */
+    if (comparison.agreement == ROUNDING && collective > 1) {
+        circumstances.inputs = (struct noise){.coarsest = circumstances.inputs.coarsest,
+                                              .blind = circumstances.inputs.blind};
+        comparison = compare_values(&asked);
+    }
+    comparison.excess = excess;
     conclude(&comparison, &circumstances);
     return comparison;
 }

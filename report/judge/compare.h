@@ -61,6 +61,7 @@ struct comparison {
     bool has_witnesses;
     struct element witnesses[WITNESS_COUNT];
     struct error_profile error;
+    double excess; /* of a float output, over its allowance */
 };
 
 struct comparison compare(const struct question *question);

@@ -89,7 +89,7 @@ static enum agreement judge_sketches(struct scan *scan, uint64_t chunk, double *
         fmax(error / fmax(length, scan->rms * spread), peak_error / fmax(peak, scan->rms));
 
     *rel_err = fmax(error / length, peak_error / peak);
-    profile->scaled = fmax(profile->scaled, scaled);
+    profile->typical = profile->scaled = fmax(profile->scaled, scaled);
     profile->absolute = fmax(profile->absolute, fmax(error / spread, peak_error));
     profile->slope = fmax(profile->slope, fabs(sqrt((double)replay->sum_of_squares) - length) /
                                               fmax(length, scan->rms * spread));

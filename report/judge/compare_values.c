@@ -12,8 +12,9 @@ struct scan {
     struct allowance allowance;
     struct comparison result;
     double rms;
+    double value_squared; /* these are sums over the elements that are no masks */
     double error_times_value;
-    double value_squared;
+    double error_squared;
 };
 
 static void choose_dtype(const struct question *question, uint64_t size, struct comparison *result)
@@ -39,6 +40,7 @@ static void measure_scale(struct scan *scan, uint64_t size)
     uint32_t element = dtype_size(dtype);
     double sums[2] = {0};
     uint64_t counts[2] = {0};
+    double fourth_powers = 0;
 
     for (uint64_t at = 0; at + element <= size; at += element) {
         if (!is_selected(question->mask, at, at + element))
@@ -49,10 +51,13 @@ static void measure_scale(struct scan *scan, uint64_t size)
         if (isfinite(value * value)) {
             sums[masked] += value * value;
             counts[masked]++;
+            fourth_powers += masked ? 0 : value * value * value * value;
         }
         scan->result.error.has_negatives |= value < 0;
         scan->result.error.exceeds_one |= value > 1;
     }
+    scan->value_squared = sums[0];
+    scan->result.error.breadth = fourth_powers > 0 ? sums[0] / fourth_powers * sums[0] : 0;
     bool all_masked = counts[0] == 0;
     scan->rms = counts[all_masked] ? sqrt(sums[all_masked] / (double)counts[all_masked]) : 0;
 }
@@ -92,10 +97,11 @@ static enum agreement judge_float(struct scan *scan, double eager, double replay
     double scaled = error / fmax(magnitude, scan->rms);
 
     profile->scaled = fmax(profile->scaled, scaled);
-    if (eager >= MASK_LEVEL)
+    if (eager >= MASK_LEVEL) {
         profile->absolute = fmax(profile->absolute, error);
-    scan->error_times_value += (replay - eager) * eager;
-    scan->value_squared += eager * eager;
+        scan->error_times_value += (replay - eager) * eager;
+        scan->error_squared += error * error;
+    }
     if (error <= tolerance->absolute + tolerance->relative * magnitude)
         return WITHIN_TOLERANCE;
     return scaled <= scan->allowance.scaled ? ROUNDING : DIFFERENT;
@@ -151,7 +157,10 @@ struct comparison compare_values(const struct question *question)
         if (at.eager_bits != at.replay_bits)
             judge_element(&scan, at);
     }
-    if (scan.value_squared > 0)
+    scan.result.error.typical = scan.result.error.scaled;
+    if (scan.value_squared > 0) {
         scan.result.error.slope = scan.error_times_value / scan.value_squared;
+        scan.result.error.typical = sqrt(scan.error_squared / scan.value_squared);
+    }
     return scan.result;
 }

@@ -7,6 +7,12 @@
 #include "report/judge/outputs.h"
 #include "report/read/alloc.h"
 
+/* Noise above this can hide a real error; float32 noise stays far below. */
+#define COARSE_NOISE 1e-3
+
+/* How far past its allowance an output must be for no tail of the noise to explain it. */
+#define CLEAR_JUMP 2.0
+
 struct examiner {
     struct runs runs;
     struct tolerance tolerance;
@@ -30,6 +36,7 @@ struct turn {
     struct intake intake;
     struct output outputs[MAX_REGIONS];
     bool floats_agree;
+    bool agree_noisily;
     bool integers_agree;
     bool differs;
     bool has_output;
@@ -73,6 +80,7 @@ static void compare_outputs(struct examiner *examiner, struct turn *turn)
 
         turn->differs |= agreement == DIFFERENT;
         turn->floats_agree |= agrees && floats;
+        turn->agree_noisily |= agrees && output->comparison.error.typical > COARSE_NOISE;
         turn->integers_agree |= agrees && !floats && output->comparison.dtype != DTYPE_UNKNOWN;
     }
 }
@@ -127,6 +135,20 @@ static bool can_alarm(const struct examiner *examiner, const struct turn *turn, 
            (output->write != WRITE_ECHOED || pair_launched_alike(pair));
 }
 
+static bool is_jump(const struct turn *turn, uint32_t region)
+{
+    const struct pair *pair = &turn->pair;
+    const struct comparison *comparison = &turn->outputs[region].comparison;
+    const struct region *eager = op_region(pair->eager, region);
+    const struct region *replay = op_region(pair->replay, pair->counterpart[region]);
+    bool same_rows = eager->rank == replay->rank &&
+                     (eager->rank < 2 || memcmp(eager->shape + 1, replay->shape + 1,
+                                                (eager->rank - 1) * sizeof *eager->shape) == 0);
+
+    return pair->same_kernel && same_rows && !comparison->missing && !turn->floats_agree &&
+           !turn->intake.circumstances.takes_difference && comparison->excess >= CLEAR_JUMP;
+}
+
 static uint32_t add_difference(struct examiner *examiner, const struct turn *turn, uint32_t region,
                                enum difference_kind kind)
 {
@@ -144,6 +166,7 @@ static uint32_t add_difference(struct examiner *examiner, const struct turn *tur
         .first_source = turn->first_source,
         .source_count = turn->intake.link_count,
         .beside_agreement = seen && turn->floats_agree,
+        .is_jump = seen && is_jump(turn, region),
         .can_alarm = seen && can_alarm(examiner, turn, region),
     };
     return trail->count - 1;
@@ -180,6 +203,7 @@ static void settle_inputs(struct examiner *examiner, struct turn *turn)
         *APPEND(trail->sources, trail->source_count) = *link;
         source->read |= link->direct && link->carries && turn->differs;
         source->healed |= link->consumes && turn->floats_agree && !turn->differs;
+        source->buried |= link->consumes && link->carries && turn->agree_noisily && !turn->differs;
         if (link->consumes && link->carries && only_chooses && !source->healed &&
             (source->can_alarm || source->kind == DIFFERENCE_RELAYED))
             conclude_at(examiner, link->difference, turn->index, CONSEQUENCE_CHOSEN_FROM);
@@ -364,27 +388,31 @@ static uint32_t find_end_of_whole_steps(struct runs runs)
     return lopsided ? end : runs.eager->op_count;
 }
 
-/* An earlier replay may have gone wrong too, though its output was overwritten before the host
- * looked. Within one replay, the trail from what the host read is the better guide. */
-static void conclude_from_unhealed(struct examiner *examiner)
+static uint32_t replay_of(const struct examiner *examiner, uint32_t difference)
+{
+    const struct op *eager =
+        &examiner->runs.eager->ops[examiner->result->trail.differences[difference].op];
+
+    return examiner->runs.replay->ops[eager->partner].replay;
+}
+
+/* For a difference that no trail from the host leads to. It is the root if nothing else is, and if
+ * it is in an earlier replay, whose output may have been overwritten before the host looked. */
+static void conclude_earlier(struct examiner *examiner, uint32_t difference,
+                             enum consequence consequence)
 {
     struct examination *result = examiner->result;
-    struct runs runs = examiner->runs;
     struct survivor later = result->survivor;
     bool found = later.root != NO_DIFFERENCE;
-    uint32_t first = trail_first_unhealed(&result->trail, runs.eager,
-                                          found ? runs.eager->ops[later.end_op].step : 0);
 
-    if (first == NO_DIFFERENCE)
+    if (difference == NO_DIFFERENCE)
         return;
-    uint32_t op = result->trail.differences[first].op;
-    if (found &&
-        runs.replay->ops[runs.eager->ops[op].partner].replay >=
-            runs.replay->ops[runs.eager->ops[result->trail.differences[later.root].op].partner]
-                .replay)
+    /* Noise also hides the trail, so a wrong copy to the host may have none. */
+    bool untraced = found && consequence == CONSEQUENCE_BURIED && difference < later.root;
+    if (found && !untraced && replay_of(examiner, difference) >= replay_of(examiner, later.root))
         return;
     result->survivor.root = NO_DIFFERENCE;
-    conclude_at(examiner, first, op, CONSEQUENCE_NEVER_HEALED);
+    conclude_at(examiner, difference, result->trail.differences[difference].op, consequence);
     if (found && result->survivor.root != NO_DIFFERENCE)
         later.root = result->survivor.root;
     if (found)
@@ -411,7 +439,13 @@ void examine(struct runs runs, struct tolerance tolerance, struct examination *e
            examination->survivor.root == NO_DIFFERENCE)
         take_turn(&examiner, examination->examined++);
 
-    conclude_from_unhealed(&examiner);
+    struct trail *trail = &examination->trail;
+    bool found = examination->survivor.root != NO_DIFFERENCE;
+    uint64_t step = found ? runs.eager->ops[examination->survivor.end_op].step : 0;
+
+    conclude_earlier(&examiner, trail_first_unhealed(trail, runs.eager, step),
+                     CONSEQUENCE_NEVER_HEALED);
+    conclude_earlier(&examiner, trail_first_buried(trail), CONSEQUENCE_BURIED);
     marks_free(&examiner.marks);
     index_map_free(&examiner.written_dtypes);
 }

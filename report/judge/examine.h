@@ -11,6 +11,7 @@ enum consequence {
     CONSEQUENCE_HOST_READ,
     CONSEQUENCE_CHOSEN_FROM, /* integers were made from it, which happened to agree */
     CONSEQUENCE_NEVER_HEALED,
+    CONSEQUENCE_BURIED, /* in the rounding noise of what was made from it */
 };
 
 struct survivor {

@@ -5,6 +5,11 @@
 /* Over the six operations before, noise was seen to grow 2.7 times, and a bug to jump 11. */
 #define GROWTH 5.0
 
+/* Rounding errors cancel in a slope, which so stays under their typical size, or twice that after
+ * a square. With fewer elements than LEAST_BREADTH they do not cancel. */
+#define GROWTH_OF_SLOPE 3.0
+#define LEAST_BREADTH 8.0
+
 static const struct precision {
     double tolerance;
     double other_algorithm;
@@ -34,6 +39,7 @@ struct noise noise_merge(struct noise a, struct noise b)
 {
     return (struct noise){
         .scaled = fmax(a.scaled, b.scaled),
+        .typical = fmax(a.typical, b.typical),
         .absolute = fmax(a.absolute, b.absolute),
         .in_exponent = fmax(a.in_exponent, b.in_exponent),
         .coarsest = coarser_dtype(a.coarsest, b.coarsest),
@@ -46,6 +52,7 @@ struct noise noise_from_errors(struct error_profile error, enum dtype coarsest)
 {
     return (struct noise){
         .scaled = error.scaled,
+        .typical = error.typical,
         .absolute = error.absolute,
         .in_exponent = error.has_negatives || error.sketched ? error.absolute : 0,
         .coarsest = coarsest,
@@ -56,6 +63,7 @@ struct noise noise_from_errors(struct error_profile error, enum dtype coarsest)
 struct noise noise_times(struct noise noise, double factor)
 {
     noise.scaled *= factor;
+    noise.typical *= factor;
     noise.absolute *= factor;
     noise.in_exponent *= factor;
     return noise;
@@ -63,17 +71,16 @@ struct noise noise_times(struct noise noise, double factor)
 
 void noise_history_add(struct noise_history *history, struct noise noise)
 {
-    history->recent[history->count++ % (sizeof history->recent / sizeof *history->recent)] =
-        noise.scaled;
+    history->recent[history->count++ % (sizeof history->recent / sizeof *history->recent)] = noise;
     history->worst = noise_merge(history->worst, noise);
 }
 
-double noise_history_recent(const struct noise_history *history)
+struct noise noise_history_recent(const struct noise_history *history)
 {
-    double largest = 0;
+    struct noise largest = {0};
 
     for (unsigned i = 0; i < sizeof history->recent / sizeof *history->recent; i++)
-        largest = fmax(largest, history->recent[i]);
+        largest = noise_merge(largest, history->recent[i]);
     return largest;
 }
 
@@ -93,23 +100,49 @@ struct allowance allowance_for(const struct circumstances *circumstances, enum d
         working = coarser_dtype(working, circumstances->coarsest_region);
         least = precisions[working].other_algorithm;
     }
-    double inherited = inputs->scaled > 0 ? fmax(inputs->scaled, circumstances->recent) : 0;
+    double inherited = inputs->scaled > 0 ? fmax(inputs->scaled, circumstances->recent.scaled) : 0;
 
     allowance.ceiling = precisions[coarser_dtype(working, inputs->coarsest)].ceiling;
+    allowance.least = least;
     allowance.scaled = fmax(least, fmin(GROWTH * inherited, allowance.ceiling));
     return allowance;
+}
+
+double collective_excess(const struct circumstances *circumstances, struct allowance allowance,
+                         struct error_profile error)
+{
+    const struct noise *inputs = &circumstances->inputs;
+    bool probabilities = !error.has_negatives && !error.exceeds_one;
+
+    if (allowance.tolerance.relative_given || error.breadth < LEAST_BREADTH || probabilities)
+        return 0;
+    double recent = inputs->scaled > 0 ? circumstances->recent.typical : 0;
+    double spread = error.typical / fmax(allowance.least, GROWTH * fmax(inputs->typical, recent));
+    double shift = fabs(error.slope) / fmax(allowance.least, GROWTH_OF_SLOPE * inputs->typical);
+
+    /* A subtraction that cancels leaves the same errors on smaller values. */
+    bool cancels = !circumstances->takes_difference && error.absolute <= 2 * inputs->absolute &&
+                   fabs(error.slope) < error.typical / 2;
+
+    if (error.scaled <= noise_ceiling(DTYPE_FLOAT32) &&
+        noise_was_magnified(circumstances, allowance, error))
+        return 0;
+    return cancels ? 0 : fmax(spread, shift);
 }
 
 struct noise noise_of_unseen(const struct circumstances *circumstances, enum dtype dtype)
 {
     struct noise noise = circumstances->inputs;
 
-    if (noise.scaled > 0)
-        noise.scaled = fmax(noise.scaled, circumstances->recent);
+    if (noise.scaled > 0) {
+        noise.scaled = fmax(noise.scaled, circumstances->recent.scaled);
+        noise.typical = fmax(noise.typical, circumstances->recent.typical);
+    }
     if (circumstances->other_algorithm) {
         enum dtype working = coarser_dtype(dtype, circumstances->coarsest_region);
 
         noise.scaled = fmax(noise.scaled, precisions[working].other_algorithm / GROWTH);
+        noise.typical = fmax(noise.typical, precisions[working].other_algorithm / GROWTH);
         noise.coarsest = coarser_dtype(noise.coarsest, working);
     }
     return noise;

@@ -6,7 +6,8 @@
 
 /* The rounding error that some memory is known to carry. */
 struct noise {
-    double scaled; /* an element's error over the larger of its size and its tensor's RMS */
+    double scaled;  /* an element's error over the larger of its size and its tensor's RMS */
+    double typical; /* the length of the errors over that of the values */
     double absolute;
     double in_exponent;  /* `absolute`, of values that may be an exponential's argument */
     enum dtype coarsest; /* the least precise type that it has passed through */
@@ -28,12 +29,13 @@ struct tolerance {
 struct allowance {
     struct tolerance tolerance;
     double scaled;
+    double least;   /* `scaled`, were the inputs equal */
     double ceiling; /* rounding never gets this far */
 };
 
 /* What the outputs compared so far have shown. */
 struct noise_history {
-    double recent[6];
+    struct noise recent[6];
     unsigned count;
     struct noise worst;
 };
@@ -42,7 +44,7 @@ struct noise_history {
 struct circumstances {
     struct tolerance tolerance;
     struct noise inputs;
-    double recent;
+    struct noise recent;
     bool other_algorithm;       /* another kernel or grid, so another order of summation */
     bool takes_difference;      /* an input is wrong by more than rounding */
     enum dtype coarsest_region; /* of all that it touches */
@@ -52,8 +54,10 @@ struct circumstances {
 /* A summary of a float output's errors. */
 struct error_profile {
     double scaled;
+    double typical;
     double absolute;
-    double slope; /* the share by which all values grew together, which rounding does not cause */
+    double breadth; /* how many elements carry the tensor's weight */
+    double slope;   /* the share by which all values grew together, which rounding does not cause */
     bool has_negatives;
     bool exceeds_one;
     bool sketched;
@@ -67,11 +71,16 @@ struct noise noise_merge(struct noise a, struct noise b);
 struct noise noise_from_errors(struct error_profile error, enum dtype coarsest);
 struct noise noise_times(struct noise noise, double factor);
 void noise_history_add(struct noise_history *history, struct noise noise);
-double noise_history_recent(const struct noise_history *history);
+struct noise noise_history_recent(const struct noise_history *history);
 
 /* Memory that was only inferred to hold `dtype` may hold pairs of something coarser. */
 struct allowance allowance_for(const struct circumstances *circumstances, enum dtype dtype,
                                bool inferred);
+
+/* How many times an output's errors, taken together, exceed what its inputs' noise explains. That
+ * finds a shift which is small in each element, where the worst rounding error is large. */
+double collective_excess(const struct circumstances *circumstances, struct allowance allowance,
+                         struct error_profile error);
 
 /* The noise to assume in an output that could not be compared. */
 struct noise noise_of_unseen(const struct circumstances *circumstances, enum dtype dtype);

@@ -8,6 +8,8 @@ void trail_note_habit(struct trail *trail, uint64_t habit, uint32_t difference)
 {
     uint32_t *first = index_map_at(&trail->first_of_habit, habit);
 
+    if (difference == NO_DIFFERENCE)
+        *index_map_at(&trail->agreed, habit) = 1;
     if (!*first)
         *first = difference == NO_DIFFERENCE ? NO_DIFFERENCE : difference + 1;
 }
@@ -23,6 +25,7 @@ static void spread_back(struct trail *trail)
             struct difference *source = &trail->differences[link->difference];
 
             source->healed |= difference->healed && link->direct;
+            source->buried |= difference->buried && link->direct && link->carries;
             source->read |=
                 difference->read && link->carries && difference->kind == DIFFERENCE_RELAYED;
         }
@@ -86,9 +89,23 @@ uint32_t trail_first_unhealed(struct trail *trail, const struct run *eager, uint
     return NO_DIFFERENCE;
 }
 
+uint32_t trail_first_buried(struct trail *trail)
+{
+    spread_back(trail);
+    for (uint32_t i = 0; i < trail->count; i++) {
+        const struct difference *difference = &trail->differences[i];
+
+        if (difference->can_alarm && difference->is_jump && difference->buried &&
+            index_map_get(&trail->agreed, difference->habit))
+            return i;
+    }
+    return NO_DIFFERENCE;
+}
+
 void trail_free(struct trail *trail)
 {
     free(trail->differences);
     free(trail->sources);
+    index_map_free(&trail->agreed);
     index_map_free(&trail->first_of_habit);
 }

@@ -25,7 +25,9 @@ struct difference {
     bool beside_agreement; /* another float output of its operation agrees, as with scratch */
     bool can_alarm;        /* sure enough to count though the host never reads it */
     bool read;
-    bool healed; /* it was turned into floats that agree */
+    bool healed;  /* it was turned into floats that agree */
+    bool buried;  /* and those are too noisy to show that it is gone */
+    bool is_jump; /* from inputs that agree, the same kernel gave far more than noise */
 };
 
 /* An operation's tie to an earlier difference in memory that it is given. */
@@ -41,6 +43,7 @@ struct trail {
     uint32_t count;
     struct link *sources;
     uint32_t source_count;
+    struct index_map agreed;         /* by habit: nonzero if that output agreed in some step */
     struct index_map first_of_habit; /* a difference plus 1, or NO_DIFFERENCE if it agreed */
 };
 
@@ -59,5 +62,9 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
 /* The first difference in floats that was read, and by `step` has not turned back into floats that
  * agree. */
 uint32_t trail_first_unhealed(struct trail *trail, const struct run *eager, uint64_t step);
+
+/* The first jump that only noise hid, in an output that agrees in other steps. Harmless
+ * differences, such as partial sums, do not come and go. */
+uint32_t trail_first_buried(struct trail *trail);
 
 void trail_free(struct trail *trail);

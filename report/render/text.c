@@ -1,4 +1,5 @@
 /* report/render/text.c: the verdict first, then its evidence and the next step, a label a line. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include "report/render/names.h"
 #include "report/render/render.h"
 
-enum { LABEL_WIDTH = 14, LINE_WIDTH = 100, PIECE_SIZE = 160 };
+enum { LABEL_WIDTH = 14, LINE_WIDTH = 100, MOST_LINES = 6, PIECE_SIZE = 160 };
 
 const char *const outcome_names[] = {"match", "diverged", "inconclusive"};
 
@@ -16,33 +17,53 @@ struct piece {
     char text[PIECE_SIZE];
 };
 
-/* Takes over `text`, and wraps it at spaces under its label. */
-static void print_item(FILE *out, const char *label, char *text)
+/* How much of `text` goes on a line of `room` bytes. A number stays with the word before it. */
+static int fitting_length(const char *text, int room)
 {
+    if (strnlen(text, (size_t)room + 1) <= (size_t)room)
+        return (int)strlen(text);
+    for (int length = room; length > 0; length--)
+        if (text[length] == ' ' && !isdigit((unsigned char)text[length + 1]))
+            return length;
+    while ((text[room] & 0xc0) == 0x80)
+        room--;
+    return room;
+}
+
+/* Takes over `text`, and prints it from `column` on, with its later lines indented as far. */
+static void print_wrapped(FILE *out, int column, char *text)
+{
+    static const char ellipsis[] = "...";
     char *shown = printable(text);
+    const char *rest = shown;
+    int line = 1;
 
-    for (const char *rest = shown; *rest; label = "") {
-        size_t length = strlen(rest);
+    do {
+        int length = fitting_length(rest, LINE_WIDTH - column);
+        bool clipped = line == MOST_LINES && rest[length];
 
-        if (length > LINE_WIDTH - LABEL_WIDTH) {
-            const char *space = memrchr(rest, ' ', LINE_WIDTH - LABEL_WIDTH + 1);
-
-            length = space && space > rest ? (size_t)(space - rest) : 1 + strcspn(rest + 1, " ");
-        }
-        fprintf(out, "  %-*s%.*s\n", LABEL_WIDTH - 2, label, (int)length, rest);
+        if (clipped)
+            length = fitting_length(rest, LINE_WIDTH - column - (int)strlen(ellipsis));
+        fprintf(out, "%*s%.*s%s\n", line > 1 ? column : 0, "", length, rest,
+                clipped ? ellipsis : "");
         rest += length + (rest[length] == ' ');
-    }
+    } while (*rest && line++ < MOST_LINES);
     free(shown);
     free(text);
 }
 
+static void print_item(FILE *out, const char *label, char *text)
+{
+    fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
+    print_wrapped(out, LABEL_WIDTH, text);
+}
+
 static void print_headline(FILE *out, const struct verdict *verdict, char *text)
 {
-    char *shown = printable(text);
+    const char *outcome = outcome_names[verdict->outcome];
 
-    fprintf(out, "%s: %s\n", outcome_names[verdict->outcome], shown);
-    free(shown);
-    free(text);
+    fprintf(out, "%s: ", outcome);
+    print_wrapped(out, (int)(strlen(outcome) + strlen(": ")), text);
 }
 
 static const char *plural(uint64_t count)
@@ -127,6 +148,8 @@ static struct piece value_of(enum dtype dtype, uint64_t bits, int digits)
 {
     struct piece piece;
 
+    if (isnan(element_value(dtype, bits)))
+        return (struct piece){"nan"};
     if (dtype_is_float(dtype))
         snprintf(piece.text, sizeof piece.text, "%.*g", digits, element_value(dtype, bits));
     else if (dtype == DTYPE_UINT64)
@@ -217,6 +240,9 @@ static char *describe_consequence(const struct finding *finding)
         return must_format("in step %" PRIu64 " integers were chosen from the wrong values, and "
                            "happened to agree",
                            finding->consequence_step);
+    if (finding->consequence == CONSEQUENCE_BURIED)
+        return must_format("later kernels read the wrong values; in their results the error is "
+                           "lost in rounding noise");
     return must_format("later kernels read the wrong values, and nothing made from them agrees");
 }
 
