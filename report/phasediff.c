@@ -34,6 +34,7 @@ struct options {
     struct tolerance tolerance;
     bool json;
     const char *paths[2];
+    int path_count;
 };
 
 /* Takes over `problem`. */
@@ -57,32 +58,45 @@ static int read_tolerance(const char *option, const char *text, double *value)
     return fail(must_format("%s takes a number from 0, such as 1e-3, not '%s'", option, text));
 }
 
-static int read_paths(int count, char **words, struct options *options)
+static int add_path(struct options *options, const char *path)
 {
-    if (count == 2) {
-        options->paths[0] = words[0];
-        options->paths[1] = words[1];
-        return GO_ON;
-    }
-    if (count > 2)
+    if (!*path)
+        return fail(must_format("a report's name is empty; give EAGER.json and REPLAY.json"));
+    if (options->path_count == 2)
         return fail(
-            must_format("'%s' is one report too many; give EAGER.json and REPLAY.json", words[2]));
-    if (count == 0)
+            must_format("'%s' is one report too many; give EAGER.json and REPLAY.json", path));
+    options->paths[options->path_count++] = path;
+    return GO_ON;
+}
+
+static int require_two_paths(const struct options *options)
+{
+    if (options->path_count == 2)
+        return GO_ON;
+    if (options->path_count == 0)
         return fail(must_format("give two reports, EAGER.json and REPLAY.json" SEE_HELP));
 
     struct run run;
-    char *problem = run_read(words[0], &run);
+    char *problem = run_read(options->paths[0], &run);
 
     run_free(&run);
     return fail(problem ? problem
                         : must_format("%s has nothing to be compared with; give two reports, "
                                       "EAGER.json and REPLAY.json",
-                                      words[0]));
+                                      options->paths[0]));
+}
+
+static int refuse_option(const char *word)
+{
+    /* getopt names a long option only if it knows it. */
+    if (optopt && strncmp(word, "--", 2) == 0)
+        return fail(must_format("%.*s takes no value" SEE_HELP, (int)strcspn(word, "="), word));
+    return fail(must_format("unknown option '%s'" SEE_HELP, word));
 }
 
 static int read_options(int argc, char **argv, struct options *options)
 {
-    enum { RTOL = 256, ATOL, JSON, VERSION };
+    enum { PATH = 1, RTOL = 256, ATOL, JSON, VERSION };
     static const struct option known[] = {
         {"rtol", required_argument, NULL, RTOL}, {"atol", required_argument, NULL, ATOL},
         {"json", no_argument, NULL, JSON},       {"help", no_argument, NULL, 'h'},
@@ -90,9 +104,14 @@ static int read_options(int argc, char **argv, struct options *options)
     };
     int status = GO_ON;
 
-    for (int option;
-         status == GO_ON && (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+    /* The leading dash keeps the words in order, so that a complaint can quote the right one. */
+    for (int option, at = optind;
+         status == GO_ON && (option = getopt_long(argc, argv, "-:h", known, NULL)) != -1;
+         at = optind) {
         switch (option) {
+        case PATH:
+            status = add_path(options, optarg);
+            break;
         case RTOL:
             options->tolerance.relative_given = true;
             status = read_tolerance("--rtol", optarg, &options->tolerance.relative);
@@ -110,14 +129,14 @@ static int read_options(int argc, char **argv, struct options *options)
             puts("phasediff " PHASESHIM_VERSION);
             return EXIT_SUCCESS;
         case ':':
-            return fail(must_format("%s needs a number" SEE_HELP, argv[optind - 1]));
+            return fail(must_format("%s needs a number" SEE_HELP, argv[at]));
         default:
-            if (optopt > 0 && optopt < RTOL && optopt != 'h')
-                return fail(must_format("unknown option '-%c'" SEE_HELP, optopt));
-            return fail(must_format("unknown option '%s'" SEE_HELP, argv[optind - 1]));
+            return refuse_option(argv[at]);
         }
     }
-    return status == GO_ON ? read_paths(argc - optind, argv + optind, options) : status;
+    while (status == GO_ON && optind < argc)
+        status = add_path(options, argv[optind++]);
+    return status == GO_ON ? require_two_paths(options) : status;
 }
 
 static int report_verdict(struct runs runs, const struct options *options)
@@ -157,6 +176,7 @@ int main(int argc, char **argv)
     if (status == GO_ON)
         status = compare_reports(&options);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return fail(must_format("cannot write the verdict: %s", strerror(errno)));
+        return fail(
+            must_format("cannot write to standard output: %s; send it elsewhere", strerror(errno)));
     return status;
 }

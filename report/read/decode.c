@@ -172,6 +172,8 @@ static void decode_graph(struct decoder *decoder, const cJSON *record)
     struct graph *graph = named_graph(decoder, record);
 
     if (graph && fields_require(&decoder->fields, graph->node_count == 0, "graph")) {
+        graph->announced_nodes =
+            (uint32_t)field_count(&decoder->fields, record, "nodes", UINT32_MAX);
         graph->concurrent = field_flag(record, "concurrent");
         decoder->open_graph = (uint32_t)(graph - decoder->run->graphs) + 1;
     }
@@ -208,6 +210,9 @@ static void decode_replay(struct decoder *decoder, const cJSON *record)
     const struct graph *graph = named_graph(decoder, record);
     uint64_t step = decode_launch(decoder, record);
 
+    /* With a node lost, what was seen of the later ones would go to their neighbours. */
+    fields_require(&decoder->fields, !graph || graph->node_count == graph->announced_nodes,
+                   "graph");
     run->replays++;
     decoder->next_of_launch = run->op_count;
     for (uint32_t node = 0; graph && node < graph->node_count; node++)

@@ -11,10 +11,16 @@ struct cursor {
     const char *end;
 };
 
-static bool take(struct cursor *cursor, char wanted)
+/* Moves past any space. */
+static bool is_at_end(struct cursor *cursor)
 {
     cursor->at += strspn(cursor->at, WHITESPACE);
-    if (cursor->at == cursor->end || *cursor->at != wanted)
+    return cursor->at == cursor->end;
+}
+
+static bool take(struct cursor *cursor, char wanted)
+{
+    if (is_at_end(cursor) || *cursor->at != wanted)
         return false;
     cursor->at++;
     return true;
@@ -66,6 +72,13 @@ static bool take_member(struct cursor *cursor, struct document *document,
     return taken;
 }
 
+static bool has_closing_quote(const char *at, const char *end)
+{
+    while (at < end && *at != '"')
+        at += *at == '\\' ? 2 : 1;
+    return at < end;
+}
+
 /* A cut inside a string or a word is reported at its start, so the file's last byte counts too. */
 static bool looks_cut(const struct cursor *cursor)
 {
@@ -73,8 +86,7 @@ static bool looks_cut(const struct cursor *cursor)
 
     while (end > cursor->start && strchr(WHITESPACE, end[-1]))
         end--;
-    return cursor->at >= end || end[-1] != '}' ||
-           !memchr(cursor->at, '"', (size_t)(end - cursor->at));
+    return cursor->at >= end || end[-1] != '}' || !has_closing_quote(cursor->at, end);
 }
 
 struct document document_walk(const char *text, size_t size,
@@ -92,7 +104,7 @@ struct document document_walk(const char *text, size_t size,
 
     if (!sound || !take(&cursor, '}'))
         document.status = looks_cut(&cursor) ? DOCUMENT_CUT : DOCUMENT_MALFORMED;
-    else if (cursor.at + strspn(cursor.at, WHITESPACE) != cursor.end)
+    else if (!is_at_end(&cursor))
         document.status = DOCUMENT_MALFORMED;
     document.stopped_at = (size_t)(cursor.at - text);
     return document;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "report/read/alloc.h"
 #include "report/read/decode.h"
@@ -11,24 +12,34 @@
 
 #define RECORD_ONE "record one with PHASESHIM_OUTPUT=FILE LD_PRELOAD=libphaseshim.so"
 
-/* The whole file with a NUL after it, or NULL with errno set. */
+/* The byte order mark and the space that may come before the opening brace. */
+#define LEAD_IN "\xef\xbb\xbf \t\r\n"
+
+static bool may_be_report(const char *block, size_t size, bool first)
+{
+    char opening = block[strspn(block, LEAD_IN)];
+
+    return strlen(block) == size && (!first || !opening || opening == '{');
+}
+
+/* The file with a NUL after it, or NULL with errno set. Something that cannot be a report may be
+ * gigabytes long, or endless, and is read only as far as shows that. */
 static char *read_file(const char *path, size_t *size)
 {
     FILE *file = fopen(path, "re");
     char *text = NULL;
     FILE *copy = file ? open_memstream(&text, size) : NULL;
-    char buffer[1 << 16];
-    size_t got = 0;
+    int error = copy ? 0 : errno;
+    char block[1 << 16];
 
-    while (copy && (got = fread(buffer, 1, sizeof buffer, file)) > 0 &&
-           fwrite(buffer, 1, got, copy) == got)
-        /* No need to take in gigabytes of something that cannot be JSON. */
-        if (memchr(buffer, '\0', got)) {
-            got = 0;
-            break;
-        }
-    int error = !copy || got > 0 || ferror(file) ? errno : 0;
+    for (bool first = true, more = copy; more; first = false) {
+        size_t got = fread(block, 1, sizeof block - 1, file);
 
+        block[got] = '\0';
+        if (ferror(file) || fwrite(block, 1, got, copy) != got)
+            error = errno;
+        more = got && !error && may_be_report(block, got, first);
+    }
     if (copy)
         fclose(copy);
     if (file)
@@ -53,7 +64,8 @@ static char *refuse_foreign(const char *path, const char *text, size_t size)
         return must_format("%s is a values file; give the report that lies beside it", path);
     if (starts_with(text, size, "\x1f\x8b") || starts_with(text, size, "\x28\xb5\x2f\xfd"))
         return must_format("%s is compressed; decompress it first", path);
-    if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
+    if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff") ||
+        (size >= 2 && (memcmp(text, "{\0", 2) == 0 || memcmp(text, "\0{", 2) == 0)))
         return must_format("%s is UTF-16; convert it to UTF-8", path);
     return must_format("%s is not a phaseshim report; " RECORD_ONE, path);
 }
@@ -95,13 +107,39 @@ static char *check_document(const struct document *document, const struct decode
     return NULL;
 }
 
+/* Beside the report, or else beside the file that it is a link to. */
+static char *find_values(const char *report)
+{
+    char *path = must_format("%s" VALUES_SUFFIX, report);
+    char *target = access(path, F_OK) == 0 ? NULL : realpath(report, NULL);
+    char *linked = target ? must_format("%s" VALUES_SUFFIX, target) : NULL;
+    bool follow = linked && access(linked, F_OK) == 0;
+
+    free(target);
+    free(follow ? path : linked);
+    return follow ? linked : path;
+}
+
+static uint64_t last_blob(const struct run *run)
+{
+    uint64_t last = NO_BLOB;
+
+    for (uint32_t i = 0; i < run->op_count; i++)
+        for (uint32_t r = 0; r < region_count(&run->ops[i]); r++)
+            last = larger(last, larger(run->ops[i].seen[r].before, run->ops[i].seen[r].after));
+    return last;
+}
+
 static char *open_values(struct run *run)
 {
-    char *path = must_format("%s" VALUES_SUFFIX, run->path);
+    char *path = find_values(run->path);
     char *problem = NULL;
 
     switch (values_open(path, run->id, &run->values)) {
     case VALUES_OPEN:
+        /* Outputs with equal hashes are never loaded, so nothing else may notice. */
+        if (!run->gap && !values_reach(run->values, last_blob(run)))
+            run->gap = must_format("its values file is cut short");
         break;
     case VALUES_UNREADABLE:
         run->values_problem = must_format("cannot read %s: %s", path, strerror(errno));
@@ -118,9 +156,19 @@ static char *open_values(struct run *run)
     return problem;
 }
 
-char *run_read(const char *path, struct run *run)
+static char *decode_text(struct run *run, const char *text, size_t size)
 {
     struct decoder decoder = {.run = run};
+    struct document document = document_walk(text, size, decode_record, &decoder);
+    char *problem = check_document(&document, &decoder, text, size);
+
+    cJSON_Delete(document.header);
+    decoder_free(&decoder);
+    return problem;
+}
+
+char *run_read(const char *path, struct run *run)
+{
     size_t size = 0;
 
     *run = (struct run){.path = path};
@@ -130,11 +178,10 @@ char *run_read(const char *path, struct run *run)
                            errno == EACCES ? "a report is readable by its owner alone"
                                            : "give the file that PHASESHIM_OUTPUT named");
 
-    struct document document = document_walk(text, size, decode_record, &decoder);
-    char *problem = check_document(&document, &decoder, text, size);
+    /* Other JSON, such as a profiler's trace, would take many times its size to parse. */
+    char *problem = strstr(text, REPORT_FORMAT) ? decode_text(run, text, size)
+                                                : refuse_foreign(path, text, size);
 
-    cJSON_Delete(document.header);
-    decoder_free(&decoder);
     free(text);
     if (problem)
         return problem;

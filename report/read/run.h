@@ -43,6 +43,7 @@ struct op {
 struct graph {
     struct site **sites; /* one per node; NULL for a node that is no operation */
     uint32_t node_count;
+    uint32_t announced_nodes;
     uint32_t instantiated_at; /* the number of operations before that */
     bool concurrent;
     bool has_unseen_nodes;

@@ -12,6 +12,9 @@
 #include "report/snapshot.h"
 #include "report/values_format.h"
 
+/* At best, zstd holds a block of 128 KiB in four bytes. */
+enum { BEST_COMPRESSION = 1 << 15 };
+
 struct values {
     int fd;
     uint64_t size;
@@ -50,7 +53,7 @@ enum values_status values_open(const char *path, uint64_t run_id, struct values 
     if (!read_at(values, 0, &header, sizeof header) ||
         memcmp(header.magic, VALUES_MAGIC, sizeof header.magic) != 0)
         result = VALUES_FOREIGN;
-    else if (header.run_id != run_id)
+    else if (header.run_id != run_id || header.schema > REPORT_SCHEMA)
         result = VALUES_OF_ANOTHER_RUN;
     if (result == VALUES_OPEN)
         *out = values;
@@ -92,9 +95,14 @@ static void *read_data(struct values *values, uint64_t offset, const struct blob
     if (whole && !header->compressed && header->stored_bytes == length)
         return stored;
     if (whole && header->compressed && values->decompressor &&
+        length / BEST_COMPRESSION <= header->stored_bytes &&
         ZSTD_getFrameContentSize(stored, header->stored_bytes) == length) {
         data = must_alloc(length, 1);
-        ZSTD_decompressDCtx(values->decompressor, data, length, stored, header->stored_bytes);
+        if (ZSTD_decompressDCtx(values->decompressor, data, length, stored, header->stored_bytes) !=
+            length) {
+            free(data);
+            data = NULL;
+        }
     }
     free(stored);
     return data;
@@ -123,6 +131,14 @@ struct snapshot values_load(struct values *values, uint64_t blob, uint64_t size)
 bool values_damaged(const struct values *values)
 {
     return values && values->damaged;
+}
+
+bool values_reach(const struct values *values, uint64_t blob)
+{
+    struct blob_header header;
+
+    return blob == NO_BLOB || (read_at(values, blob, &header, sizeof header) &&
+                               header.stored_bytes <= values->size - blob - sizeof header);
 }
 
 void snapshot_free(struct snapshot *snapshot)

@@ -16,4 +16,7 @@ void values_close(struct values *values);
 struct snapshot values_load(struct values *values, uint64_t blob, uint64_t size);
 bool values_damaged(const struct values *values);
 
+/* Whether the file is long enough for all of this blob. */
+bool values_reach(const struct values *values, uint64_t blob);
+
 void snapshot_free(struct snapshot *snapshot);

@@ -1,4 +1,5 @@
 /* report/render/json.c: the verdict as one object. docs/phasediff.md lists its fields. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -15,6 +16,19 @@ static const char *const inputs_names[INPUTS_STATE_COUNT] = {
     "none", "equal", "rounded", "unchecked", "differ-elsewhere", "differ",
 };
 
+/* cJSON stops at 15 digits when they come close, and would print two neighbours alike. */
+static cJSON *exact_number(double value)
+{
+    char text[32];
+
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtod(text, NULL) == value)
+            break;
+    }
+    return cJSON_CreateRaw(text);
+}
+
 static cJSON *element_json(enum dtype dtype, uint64_t bits)
 {
     double value = element_value(dtype, bits);
@@ -28,7 +42,7 @@ static cJSON *element_json(enum dtype dtype, uint64_t bits)
         snprintf(digits, sizeof digits, "%lld", (long long)bits);
         return cJSON_CreateRaw(digits);
     }
-    return dtype == DTYPE_UINT64 ? json_count(bits) : cJSON_CreateNumber(value);
+    return dtype == DTYPE_UINT64 ? json_count(bits) : exact_number(value);
 }
 
 static cJSON *op_json(struct runs runs, const struct op *op)
