@@ -34,6 +34,9 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuGraphInstantiateWithFlags)                                                                 \
     X(cuGraphKernelNodeGetAttribute)                                                               \
     X(cuGraphKernelNodeGetParams_v2)                                                               \
+    X(cuGraphKernelNodeSetParams_v2)                                                               \
+    X(cuGraphMemcpyNodeSetParams)                                                                  \
+    X(cuGraphMemsetNodeSetParams)                                                                  \
     X(cuGraphLaunch)                                                                               \
     X(cuGraphMemcpyNodeGetParams)                                                                  \
     X(cuGraphMemsetNodeGetParams)                                                                  \

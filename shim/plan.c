@@ -104,7 +104,7 @@ struct plan *plan_create(struct work *const *works, uint32_t count, struct place
     uint64_t frame_limit = settings.ring_bytes / 4;
     struct limits limits = {
         .values = settings.level == LEVEL_VALUES ? settings.values_bytes : 0,
-        .download_values = settings.level == LEVEL_DIGEST ? 0 : frame_limit / 2,
+        .download_values = settings.values_bytes ? frame_limit / 2 : 0,
         .digests = settings.digest_bytes,
     };
 

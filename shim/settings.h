@@ -21,7 +21,7 @@ struct settings {
     bool adapter;
     uint64_t ring_bytes;
     uint64_t disk_bytes;
-    uint64_t values_bytes; /* the largest region whose values are kept */
+    uint64_t values_bytes; /* the largest region whose values are kept; 0 covers downloads too */
     uint64_t digest_bytes; /* the largest region that is probed at all */
 };
 

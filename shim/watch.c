@@ -153,7 +153,8 @@ static struct snapshot keep_values(struct queue_entry *entry, const void *bytes)
 static void observe_upload(struct queue_entry *entry, const void *bytes, uint64_t size)
 {
     entry->on_host.upload_hash = XXH3_64bits(bytes, size) | 1;
-    if (size <= (settings.level == LEVEL_DIGEST ? TINY_REGION : UPLOAD_VALUES_LIMIT))
+    if (size <= (settings.level == LEVEL_DIGEST || !settings.values_bytes ? TINY_REGION
+                                                                          : UPLOAD_VALUES_LIMIT))
         entry->on_host.after = keep_values(entry, bytes);
 }
 
@@ -162,7 +163,7 @@ static void observe_download(struct queue_entry *entry, const void *bytes, uint6
     struct snapshot *seen = &entry->on_host.before;
     struct chunking chunking = region_chunking(&entry->work->op.regions[0]);
 
-    if (settings.level != LEVEL_DIGEST || size <= TINY_REGION)
+    if (settings.values_bytes || size <= TINY_REGION)
         *seen = keep_values(entry, bytes);
     if (seen->form != SNAPSHOT_NONE)
         return;

@@ -38,7 +38,7 @@ def run(module_gpu):
     def run_once(name, mode, record=True):
         script, binary = CORPUS / f"{name}.py", BUILD / "tests/corpus/corpus"
         command = [script] if uses_pytorch(name) else [binary, name]
-        return module_gpu.run(*command, *mode.split(), record=record)
+        return module_gpu.run(*command, *mode.split(), record=record, env=EXPECTED[name].get("env"))
 
     return run_once
 
@@ -96,6 +96,15 @@ def test_bug_is_found(run, name):
     root = answer["findings"][0]
     assert root["replay"] in expected["replays"], root
     assert re.search(expected["op"], root["op"]), root
+
+
+def test_an_output_too_large_to_probe_is_named_as_the_likely_origin(gpu):
+    command = BUILD / "tests/corpus/corpus", "short_grid"
+    answer = compare(*(gpu.record(*command, mode).report for mode in ("eager", "replay")))
+    root = answer["findings"][0]
+    assert (root["op"], root["replay"]) == ("copy to host", 2)
+    assert "hash_keys" in root["origin"]["op"]
+    assert "PHASESHIM_MAX_DIGEST" in root["advice"]
 
 
 @with_verdict("diverged")

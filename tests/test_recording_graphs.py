@@ -53,7 +53,9 @@ def test_an_empty_graph_is_replayed(gpu):
     assert len(recording.of_type("replay")) == 3
 
 
-@pytest.mark.parametrize(("edit", "factor"), [("update", 3), ("refused", 2), ("source", 2)])
+@pytest.mark.parametrize(
+    ("edit", "factor"), [("update", 3), ("refused", 2), ("source", 2), ("setter", 5)]
+)
 def test_probes_follow_what_the_exec_now_does(gpu, edit, factor):
     run, recording = record_unharmed(gpu, program("graph_edits"), edit)
     replayed = [recording.output(op).values for op in recording.operations if "replay" in op]
@@ -61,8 +63,21 @@ def test_probes_follow_what_the_exec_now_does(gpu, edit, factor):
     assert recording.is_whole
 
 
-@pytest.mark.parametrize("edits", ["setter", "disable", "disable update", "setter update"])
-def test_an_exec_edited_by_a_setter_runs_unprobed_and_says_so(gpu, edits):
+def test_probes_follow_edited_copies_and_memsets(gpu):
+    run, recording = record_unharmed(gpu, program("graph_transfer_edits"))
+    assert len(set(printed(run))) == 3
+    assert recording.outputs("copy") == printed(run)
+    assert recording.is_whole
+
+
+def test_an_update_replaces_a_mirrored_edit(gpu):
+    run, recording = record_unharmed(gpu, program("graph_edits"), "setter", "update")
+    replayed = [recording.output(op).values for op in recording.operations if "replay" in op]
+    assert replayed == printed(run) == [multiples(2, 1), multiples(5, 2), multiples(3, 3)]
+
+
+@pytest.mark.parametrize("edits", ["disable", "disable update", "disable setter"])
+def test_an_exec_with_an_edit_that_is_not_mirrored_runs_unprobed_and_says_so(gpu, edits):
     run, recording = record_unharmed(gpu, program("graph_edits"), *edits.split())
     later_graphs = {replay["graph"] for replay in recording.of_type("replay")[1:]}
     assert {note["graph"] for note in recording.of_type("unprobed")} == later_graphs

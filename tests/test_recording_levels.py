@@ -31,10 +31,11 @@ def probe_launches(run):
 
 @both_modes
 @both_downloads
-def test_digest_level_keeps_digests_alone(gpu, mode, download):
+def test_digest_level_keeps_the_values_of_downloads_alone(gpu, mode, download):
     run = record(gpu, mode, download, LEVEL="digest")
     recording = Recording(run.report)
     assert recording.outputs("kernel") == [None] * 2 * STEPS
+    assert recording.outputs("download") == printed(run)
     hashes = [recording.output(op).hash for op in recording.of_kind("download")]
     assert hashes == [region_hash(values) for values in printed(run)]
 

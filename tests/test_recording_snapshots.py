@@ -11,7 +11,7 @@ DTYPES = [
     *("float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"),
     *("int16", "int64", None),
 ]
-DIGESTS = {"PHASESHIM_LEVEL": "digest"}
+DIGESTS = {"PHASESHIM_MAX_VALUES": "0"}
 
 
 @pytest.mark.parametrize("download", ["blocking", "async"])

@@ -43,6 +43,19 @@ static bool is_habitual(const struct trail *trail, const struct run *eager,
            eager->ops[trail->differences[first - 1].op].step < step;
 }
 
+/* A copy to the host has no padding, so it settles a doubt about the output that it copies. */
+static bool host_confirms(const struct trail *trail, const struct run *eager, uint32_t end,
+                          uint32_t source)
+{
+    const struct difference *read = &trail->differences[end];
+
+    for (uint32_t s = 0; op_kind(&eager->ops[read->op]) == OP_DOWNLOAD && s < read->source_count;
+         s++)
+        if (trail->sources[read->first_source + s].difference == source)
+            return true;
+    return false;
+}
+
 struct root trail_find_root(struct trail *trail, const struct run *eager, uint32_t end)
 {
     bool *reached = must_alloc(end + 1, sizeof *reached);
@@ -56,7 +69,8 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
         enum doubt doubt = difference->comparison.doubt;
         bool may_be_padding =
             doubt == DOUBT_NEIGHBOUR ||
-            (doubt == DOUBT_CHUNK_EDGE && difference->circumstances.other_algorithm);
+            (doubt == DOUBT_CHUNK_EDGE && difference->circumstances.other_algorithm &&
+             !host_confirms(trail, eager, end, i));
 
         if (!reached[i])
             continue;

@@ -147,6 +147,21 @@ void capture_forget_graph(CUgraph graph)
     free(nodes);
 }
 
+/* With no framework's blocks to go by, the later nodes show which allocations hold many buffers. */
+static bool resolves_better_later(const struct work *work)
+{
+    bool unbounded = false;
+
+    for (uint32_t r = 0; r < work->op.region_count; r++) {
+        enum bounds bounds = work->op.regions[r].bounds;
+
+        if (bounds == BOUNDS_BLOCK || bounds == BOUNDS_TENSOR)
+            return false;
+        unbounded |= bounds == BOUNDS_ALLOCATION;
+    }
+    return unbounded;
+}
+
 struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct place place,
                               uint64_t *order, bool *failed)
 {
@@ -161,7 +176,7 @@ struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct pla
     const struct noted_node *noted = range_map_find(&noted_nodes, (uintptr_t)node, 1);
     if (noted)
         *order = noted->order;
-    if (noted && work_same_request(noted->work, work)) {
+    if (noted && work_same_request(noted->work, work) && !resolves_better_later(noted->work)) {
         work_release(work);
         work = work_hold(noted->work);
     } else {

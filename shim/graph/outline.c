@@ -1,6 +1,7 @@
 #include "shim/graph/outline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
@@ -194,7 +195,8 @@ static void free_outline(struct graph_outline *outline)
     free(outline);
 }
 
-static struct graph_outline *build(const struct survey *survey)
+/* With room for the nodes, and none counted yet. */
+static struct graph_outline *allocate(size_t node_count, size_t edge_count)
 {
     static atomic_uint last_id;
     struct graph_outline *outline = calloc(1, sizeof *outline);
@@ -203,16 +205,54 @@ static struct graph_outline *build(const struct survey *survey)
         return NULL;
     outline->references = 1;
     outline->id = ++last_id;
-    outline->nodes = calloc(survey->node_count + 1, sizeof *outline->nodes);
-    outline->works = calloc(survey->node_count + 1, sizeof *outline->works);
-    outline->edges = calloc(survey->edge_count + 1, sizeof *outline->edges);
+    outline->edge_count = (uint32_t)edge_count;
+    outline->nodes = calloc(node_count + 1, sizeof *outline->nodes);
+    outline->works = calloc(node_count + 1, sizeof *outline->works);
+    outline->edges = calloc(edge_count + 1, sizeof *outline->edges);
     if (!outline->nodes || !outline->works || !outline->edges) {
-        free_outline(outline);
+        outline_release(outline);
         return NULL;
     }
-    for (; outline->node_count < survey->node_count; outline->node_count++)
+    return outline;
+}
+
+static struct graph_outline *build(const struct survey *survey)
+{
+    struct graph_outline *outline = allocate(survey->node_count, survey->edge_count);
+
+    for (; outline && outline->node_count < survey->node_count; outline->node_count++)
         fill_node(outline, survey, outline->node_count);
     return outline;
+}
+
+struct graph_outline *outline_copy(const struct graph_outline *outline)
+{
+    struct graph_outline *copy = allocate(outline->node_count, outline->edge_count);
+
+    if (!copy)
+        return NULL;
+    copy->node_count = outline->node_count;
+    copy->steps = outline->steps;
+    copy->concurrent = outline->concurrent;
+    copy->has_download = outline->has_download;
+    memcpy(copy->edges, outline->edges, outline->edge_count * sizeof *copy->edges);
+    for (uint32_t i = 0; i < copy->node_count; i++) {
+        copy->nodes[i] = outline->nodes[i];
+        copy->nodes[i].edges = copy->edges + (outline->nodes[i].edges - outline->edges);
+        copy->works[i] = outline->works[i] ? work_hold(outline->works[i]) : NULL;
+    }
+    return copy;
+}
+
+bool outline_replace(struct graph_outline *outline, uint32_t index, struct work *work)
+{
+    struct work *old = outline->works[index];
+
+    if (!old || old->op.kind != work->op.kind || work_ends_step(old) != work_ends_step(work))
+        return false;
+    outline->works[index] = work;
+    work_release(old);
+    return true;
 }
 
 struct graph_outline *outline_read(CUgraph graph, struct place place, CUgraphNode **handles)

@@ -1,6 +1,7 @@
 #include "shim/graph/shadow.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
@@ -52,9 +53,12 @@ static void discard_graph(struct shadow *shadow)
     if (shadow->clone && !shadow->context->gone)
         driver.cuGraphDestroy(shadow->clone);
     free(shadow->clone_nodes);
+    free(shadow->own_nodes);
     outline_release(shadow->outline);
     shadow->clone = NULL;
     shadow->clone_nodes = NULL;
+    shadow->own_nodes = NULL;
+    shadow->outdated = false;
     shadow->outline = NULL;
     shadow->described = false;
     shadow->obstacle_noted = false;
@@ -118,25 +122,41 @@ static const char *clone_graph(struct shadow *shadow, CUgraph graph, CUgraphNode
     return NULL;
 }
 
-static void adopt_graph(struct shadow *shadow, CUgraph graph)
+static void note_instantiation(const struct shadow *shadow)
+{
+    cJSON *record = report_record("instantiate");
+
+    json_put(record, "graph", json_count(shadow->outline->id));
+    recorder_note(record);
+}
+
+static void remember_own_nodes(struct shadow *shadow)
+{
+    size_t size = (shadow->outline->node_count + 1) * sizeof *shadow->own_nodes;
+
+    shadow->own_nodes = malloc(size);
+    if (shadow->own_nodes)
+        memcpy(shadow->own_nodes, shadow->clone_nodes, size);
+}
+
+static void adopt_graph(struct shadow *shadow, CUgraph graph, bool first)
 {
     CUstreamCaptureMode mode = capture_mode_relax();
 
     discard_graph(shadow);
     shadow->outline = outline_read(graph, shadow->context->place, &shadow->clone_nodes);
+    if (shadow->outline && first)
+        remember_own_nodes(shadow);
     if (shadow->outline && !shadow->ruled_out) {
         shadow->obstacle = find_obstacle(shadow, shadow->clone_nodes);
         if (!shadow->obstacle && (settings.level >= LEVEL_DIGEST || shadow->outline->has_download))
             shadow->obstacle = clone_graph(shadow, graph, shadow->clone_nodes);
     }
     capture_mode_restore(mode);
-    if (!shadow->outline) {
+    if (shadow->outline)
+        note_instantiation(shadow);
+    else
         recorder_stop("the nodes of a graph could not be read");
-        return;
-    }
-    cJSON *record = report_record("instantiate");
-    json_put(record, "graph", json_count(shadow->outline->id));
-    recorder_note(record);
 }
 
 void shadow_create(CUgraphExec exec, CUgraph graph, uint64_t flags)
@@ -154,7 +174,7 @@ void shadow_create(CUgraphExec exec, CUgraph graph, uint64_t flags)
     }
     *shadow = (struct shadow){.handle = handle_range(exec), .context = context, .flags = flags};
     pthread_mutex_init(&shadow->launching, NULL);
-    adopt_graph(shadow, graph);
+    adopt_graph(shadow, graph, true);
     shadow_put_back(shadow);
 }
 
@@ -163,7 +183,7 @@ void shadow_update(CUgraphExec exec, CUgraph graph)
     struct shadow *shadow = shadow_find(exec);
 
     if (shadow && recorder_is_running())
-        adopt_graph(shadow, graph);
+        adopt_graph(shadow, graph, false);
 }
 
 void shadow_rule_out(struct shadow *shadow, const char *obstacle)
@@ -172,6 +192,56 @@ void shadow_rule_out(struct shadow *shadow, const char *obstacle)
         shadow->ruled_out = true;
         shadow->obstacle = obstacle;
     }
+}
+
+static bool mirror_edit(struct shadow *shadow, CUgraphNode node,
+                        CUresult (*set)(CUgraphNode, const void *), const void *params)
+{
+    uint32_t index = 0;
+    uint64_t order;
+    bool failed = false;
+
+    while (index < shadow->outline->node_count && shadow->own_nodes[index] != node)
+        index++;
+    if (index == shadow->outline->node_count ||
+        set(shadow->clone_nodes[index], params) != CUDA_SUCCESS)
+        return false;
+    struct work *work =
+        capture_describe(shadow->clone_nodes[index], shadow->outline->nodes[index].type,
+                         shadow->context->place, &order, &failed);
+    /* Records of earlier launches hold the outline as it was, so the first edit copies it. */
+    bool shared = shadow->described;
+    struct graph_outline *outline =
+        shared ? outline_copy(shadow->outline) : outline_hold(shadow->outline);
+
+    if (!outline || failed || !work || !outline_replace(outline, index, work)) {
+        work_release(work);
+        outline_release(outline);
+        return false;
+    }
+    outline_release(shadow->outline);
+    shadow->outline = outline;
+    shadow->described = false;
+    shadow->outdated = true;
+    if (shared)
+        note_instantiation(shadow);
+    return true;
+}
+
+void shadow_mirror_edit(CUgraphExec exec, CUgraphNode node,
+                        CUresult (*set)(CUgraphNode, const void *), const void *params)
+{
+    struct shadow *shadow = shadow_find(exec);
+
+    if (!shadow)
+        return;
+    bool can_mirror =
+        recorder_is_running() && shadow->clone && shadow->own_nodes && !shadow->obstacle;
+    CUstreamCaptureMode mode = capture_mode_relax();
+
+    if (!can_mirror || !mirror_edit(shadow, node, set, params))
+        shadow_rule_out(shadow, shadow->obstacle ? shadow->obstacle : UNMIRRORED_EDIT);
+    capture_mode_restore(mode);
 }
 
 static void build_probed(struct shadow *shadow, enum probing probing)
@@ -216,8 +286,15 @@ struct probed_exec *shadow_prepare(struct shadow *shadow, enum probing probing)
     if (shadow->obstacle || !shadow->clone)
         return NULL;
     /* Destroying an exec is reported to break a capture in progress. */
-    if (!probed->plan || (reads_freed_memory(shadow, probed) && !capture_is_open())) {
+    if (shadow->outdated && capture_is_open())
+        return NULL;
+    if (shadow->outdated || !probed->plan ||
+        (reads_freed_memory(shadow, probed) && !capture_is_open())) {
         CUstreamCaptureMode mode = capture_mode_relax();
+
+        for (enum probing other = 0; shadow->outdated && other < PROBING_COUNT; other++)
+            discard_probed(shadow, &shadow->probed[other]);
+        shadow->outdated = false;
 
         discard_probed(shadow, probed);
         build_probed(shadow, probing);

@@ -1,4 +1,6 @@
 /* shim/handlers/graphs.c: capturing, building, instantiating, editing and launching graphs. */
+#include <string.h>
+
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
 #include "shim/graph/replay.h"
@@ -162,12 +164,72 @@ CUresult on_cuGraphExecUpdate_v2(const struct call *call, CUgraphExec exec, CUgr
 }
 
 /* A probed exec would lack the edit. */
+static CUresult set_kernel(CUgraphNode node, const void *params)
+{
+    return driver.cuGraphKernelNodeSetParams_v2(node, params);
+}
+
+static CUresult set_copy(CUgraphNode node, const void *params)
+{
+    return driver.cuGraphMemcpyNodeSetParams(node, params);
+}
+
+static CUresult set_memset(CUgraphNode node, const void *params)
+{
+    return driver.cuGraphMemsetNodeSetParams(node, params);
+}
+
+CUresult on_cuGraphExecKernelNodeSetParams(const struct call *call, CUgraphExec exec,
+                                           CUgraphNode node,
+                                           const CUDA_KERNEL_NODE_PARAMS_v1 *params)
+{
+    CUresult result = REAL(call, cuGraphExecKernelNodeSetParams)(exec, node, params);
+    CUDA_KERNEL_NODE_PARAMS extended = {0};
+
+    if (result == CUDA_SUCCESS)
+        shadow_mirror_edit(exec, node, set_kernel, memcpy(&extended, params, sizeof *params));
+    return result;
+}
+
+CUresult on_cuGraphExecKernelNodeSetParams_v2(const struct call *call, CUgraphExec exec,
+                                              CUgraphNode node,
+                                              const CUDA_KERNEL_NODE_PARAMS *params)
+{
+    CUresult result = REAL(call, cuGraphExecKernelNodeSetParams_v2)(exec, node, params);
+
+    if (result == CUDA_SUCCESS)
+        shadow_mirror_edit(exec, node, set_kernel, params);
+    return result;
+}
+
+CUresult on_cuGraphExecMemcpyNodeSetParams(const struct call *call, CUgraphExec exec,
+                                           CUgraphNode node, const CUDA_MEMCPY3D *params,
+                                           CUcontext context)
+{
+    CUresult result = REAL(call, cuGraphExecMemcpyNodeSetParams)(exec, node, params, context);
+
+    if (result == CUDA_SUCCESS)
+        shadow_mirror_edit(exec, node, set_copy, params);
+    return result;
+}
+
+CUresult on_cuGraphExecMemsetNodeSetParams(const struct call *call, CUgraphExec exec,
+                                           CUgraphNode node, const CUDA_MEMSET_NODE_PARAMS *params,
+                                           CUcontext context)
+{
+    CUresult result = REAL(call, cuGraphExecMemsetNodeSetParams)(exec, node, params, context);
+
+    if (result == CUDA_SUCCESS)
+        shadow_mirror_edit(exec, node, set_memset, params);
+    return result;
+}
+
 #define EDIT(handler, params, args)                                                                \
     CUresult on_##handler(const struct call *call, UNWRAP params)                                  \
     {                                                                                              \
         CUresult result = REAL(call, handler)(UNWRAP args);                                        \
         if (result == CUDA_SUCCESS)                                                                \
-            shadow_rule_out(shadow_find(exec), "the program edits its nodes after instantiation"); \
+            shadow_rule_out(shadow_find(exec), UNMIRRORED_EDIT);                                   \
         return result;                                                                             \
     }
 #include "shim/hooks.def"

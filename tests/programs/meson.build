@@ -20,7 +20,8 @@ program_support = declare_dependency(
 
 foreach name : [
   'backlog', 'bulk_upload', 'context_reset', 'device_fault', 'element_types',
-  'first_use_beside_capture', 'forks', 'graph_edits', 'graph_order', 'graph_shapes', 'lookups',
+  'first_use_beside_capture', 'forks', 'graph_edits', 'graph_order', 'graph_shapes',
+  'graph_transfer_edits', 'lookups',
   'memory_kinds', 'module_global', 'pipeline', 'refused_calls', 'released_memory', 'routes',
   'threads', 'transfers',
 ]
