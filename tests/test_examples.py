@@ -1,5 +1,7 @@
 """Each example's planted bug is found, and the example passes without it."""
 
+import re
+
 import pytest
 
 from harness import BUILD, REPO, compare, phasediff, validate_report
@@ -21,7 +23,10 @@ def test_planted_bug_is_found(gpu, example):
     answer = compare(eager.report, replay.report)
     assert answer["verdict"] == "diverged", answer
     root = answer["findings"][0]
-    assert root["replay"] >= 1, root
+    # The cache slots go stale when a request takes another's place, before the fifth replay.
+    assert root["replay"] == 5, root
+    assert re.search("store_kv|index_put", root["op"]), root
+    assert (root["inputs"], root["origin"]["op"]) == ("differ", "copy to device")
 
     text = phasediff(eager.report, replay.report)
     assert text.returncode == 1

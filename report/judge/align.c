@@ -63,9 +63,14 @@ static struct token token_for(const struct op *op, uint32_t index, const uint32_
         .sure = in_graph(op) && kind == OP_KERNEL,
     };
 
-    for (uint32_t r = 0; r < region_count(op); r++)
-        if (has_bit(op->site->steady, r))
-            token.extent += position_key(op_region(op, r)->size);
+    for (uint32_t r = 0; r < region_count(op); r++) {
+        const struct region *region = op_region(op, r);
+
+        if (!has_bit(op->site->steady, r))
+            continue;
+        token.extent += position_key(region->size);
+        token.rows += region->rank > 1 ? position_key(region->shape[region->rank - 1]) : 0;
+    }
     return token;
 }
 

@@ -29,17 +29,26 @@ static bool same_rows(const struct region *a, const struct region *b)
     return a->rank && b->rank && a->shape[a->rank - 1] == b->shape[b->rank - 1];
 }
 
+static bool written_by_partners(const struct pair *pair, uint32_t e, uint32_t r)
+{
+    uint32_t eager = pair->eager->seen[e].writer;
+    uint32_t replay = pair->replay->seen[r].writer;
+
+    return eager != NO_OP && replay != NO_OP && pair->runs.eager->ops[eager].partner == replay;
+}
+
 /* How well two regions fit each other; 0 if they cannot be counterparts. */
 static int affinity(const struct pair *pair, uint32_t e, uint32_t r)
 {
     const struct region *eager = op_region(pair->eager, e);
     const struct region *replay = op_region(pair->replay, r);
-    uint32_t writer = pair->eager->seen[e].writer;
     bool same_role =
         has_bit(pair->eager->site->writes, e) == has_bit(pair->replay->site->writes, r);
     bool typed = eager->dtype != DTYPE_UNKNOWN && replay->dtype != DTYPE_UNKNOWN;
-    bool same_writer = writer != NO_OP && pair->replay->seen[r].writer != NO_OP &&
-                       pair->runs.eager->ops[writer].partner == pair->replay->seen[r].writer;
+
+    /* Stack junk can repeat a pointer so often that its real place is not listed. */
+    bool lost_arguments =
+        eager->arg_count == MAX_REGION_ARGS || replay->arg_count == MAX_REGION_ARGS;
     int fit = 1 + 32 * same_role + 8 * (eager->dtype == replay->dtype) +
               4 * has_bit(pair->replay->site->steady, r) + 2 * same_rows(eager, replay) +
               (eager->size == replay->size);
@@ -47,10 +56,12 @@ static int affinity(const struct pair *pair, uint32_t e, uint32_t r)
     if (pair->same_kernel && op_kind(pair->eager) != OP_KERNEL)
         return e == r;
     if (pair->same_kernel)
-        return share_argument(eager, replay) ? fit : 0;
+        return share_argument(eager, replay) || (lost_arguments && written_by_partners(pair, e, r))
+                   ? fit
+                   : 0;
     if (typed && dtype_is_float(eager->dtype) != dtype_is_float(replay->dtype))
         return 0;
-    return fit + 16 * (same_writer && !has_bit(pair->eager->site->writes, e));
+    return fit + 16 * (written_by_partners(pair, e, r) && !has_bit(pair->eager->site->writes, e));
 }
 
 /* With one kernel, an argument's place says it all, and two may share a pointer in one run only. */

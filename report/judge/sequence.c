@@ -8,6 +8,7 @@
 enum {
     MAX_CELLS = 1 << 26,
     SHORTEST_WINDOW = 2048,
+    WEIGHT_OF_ROWS = 10,
     WEIGHT_OF_EXTENT = 8,
     TIE_BREAKS_PER_WEIGHT = 1 << 24, /* more than a window holds, so they never add up to one */
 };
@@ -17,7 +18,8 @@ enum move { MOVE_PAIR, MOVE_SKIP_A, MOVE_SKIP_B };
 static int64_t score(const struct token *a, const struct token *b)
 {
     bool same_content = a->content && a->content == b->content;
-    int64_t weight = b->weight + (a->extent == b->extent ? WEIGHT_OF_EXTENT : 0) +
+    int64_t weight = b->weight + (a->rows == b->rows ? WEIGHT_OF_ROWS : 0) +
+                     (a->extent == b->extent ? WEIGHT_OF_EXTENT : 0) +
                      (same_content ? b->weight_of_content : 0);
 
     return weight * TIE_BREAKS_PER_WEIGHT + same_content;
@@ -50,7 +52,8 @@ static uint8_t *plan_moves(const struct token *a, size_t rows, const struct toke
 void sequence_pair(const struct token *a, uint32_t a_count, const struct token *b, uint32_t b_count,
                    void (*pair)(uint32_t a_op, uint32_t b_op, void *closure), void *closure)
 {
-    for (; a_count && b_count && a->key == b->key && b->sure; a_count--, b_count--)
+    for (; a_count && b_count && a->key == b->key && a->rows == b->rows && b->sure;
+         a_count--, b_count--)
         pair(a++->op, b++->op, closure);
 
     while (a_count && b_count) {

@@ -18,10 +18,6 @@ from .paths import BUILD, CACHE, ON_STANDIN, PRELOAD, REPO
 # Generous, because the stand-in compiles each kernel the first time it meets it.
 TIMEOUT = 300.0
 
-# The shim may wait for the device when it starts and stops, and before memory is freed.
-START_UP_SYNCHRONISATIONS = 2
-SYNCHRONISATIONS_PER_FREE = 1
-
 # What a sanitizer prints, whatever status the test expects of the program.
 SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: ")
 
@@ -181,11 +177,6 @@ def assert_no_sanitizer_report(stderr: str) -> None:
     assert not any(text in stderr for text in SANITIZER_REPORTS), stderr
 
 
-def assert_no_added_synchronisation(plain: Run, recorded: Run, frees: int = 0) -> None:
-    """Checks that two runs of a program waited for the device equally often, by the counters.
-
-    `frees` is how often the program gives memory back to the driver while work may be queued.
-    """
-    allowance = START_UP_SYNCHRONISATIONS + SYNCHRONISATIONS_PER_FREE * frees
-    added = recorded.counters["synchronisations"] - plain.counters["synchronisations"]
-    assert 0 <= added <= allowance, f"the shim added {added} synchronisations, with {frees} frees"
+def assert_no_added_synchronisation(plain: Run, recorded: Run) -> None:
+    """Checks that two runs of a program waited for the device equally often, by the counters."""
+    assert recorded.counters["synchronisations"] == plain.counters["synchronisations"]
