@@ -8,7 +8,7 @@
 static void *checked(void *memory)
 {
     if (!memory) {
-        fputs("phasediff: out of memory; record fewer steps with PHASESHIM_STEPS\n", stderr);
+        fputs("phasediff: out of memory; record shorter runs\n", stderr);
         exit(2);
     }
     return memory;

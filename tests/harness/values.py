@@ -54,7 +54,7 @@ class ValuesFile:
         start = offset + BLOB_HEADER.size
         data = self._bytes[start : start + stored_bytes]
         assert len(data) == stored_bytes
-        data = _decompress(data) if compressed else data
+        data = decompress(data) if compressed else data
         if form == FORM_VALUES:
             assert len(data) == size
             return Blob(size, data, None, row_bytes, chunk_bytes, dtype)
@@ -83,7 +83,7 @@ def _zstd() -> ctypes.CDLL:
     return zstd
 
 
-def _decompress(frame: bytes) -> bytes:
+def decompress(frame: bytes) -> bytes:
     frame_size = ctypes.c_size_t(len(frame))
     size = _zstd().ZSTD_getFrameContentSize(frame, frame_size)
     data = ctypes.create_string_buffer(size)

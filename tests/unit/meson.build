@@ -6,3 +6,4 @@ test('shim',
   ),
   suite: 'unit',
 )
+subdir('judge')
