@@ -18,7 +18,7 @@ report_judging = declare_dependency(
     'judge/align.c', 'judge/compare.c', 'judge/compare_digests.c', 'judge/compare_values.c',
     'judge/examine.c', 'judge/gaps.c', 'judge/infer.c', 'judge/inputs.c', 'judge/intake.c',
     'judge/marks.c', 'judge/noise.c', 'judge/notes.c', 'judge/outputs.c', 'judge/pair.c',
-    'judge/sequence.c', 'judge/trail.c', 'judge/verdict.c',
+    'judge/sequence.c', 'judge/survival.c', 'judge/trail.c', 'judge/turn.c', 'judge/verdict.c',
     'render/json.c', 'render/names.c', 'render/text.c',
     dependencies: [report_writing, libm],
   ),

@@ -11,9 +11,11 @@
 enum {
     WEIGHT_OF_COPY = 60,
     WEIGHT_OF_KERNEL = 100,
-    WEIGHT_OF_DOWNLOAD = 400,
+    WEIGHT_OF_DOWNLOAD = 110,
     WEIGHT_OF_BEING_A_NODE = 20, /* over a warm-up launch of the same kernel */
     WEIGHT_OF_SAME_UPLOAD = 700, /* what the host sends is no replay's doing, so it may anchor */
+    COST_OF_SKIPPED_WORK = 150,  /* more than any one pair gains */
+    COST_OF_SKIPPED_DOWNLOAD = 1,
 };
 
 /* Operations [begin, end) of one run. */
@@ -53,6 +55,8 @@ static struct token token_for(const struct op *op, uint32_t index, const uint32_
         [OP_DOWNLOAD] = WEIGHT_OF_DOWNLOAD, [OP_COPY] = WEIGHT_OF_COPY,
         [OP_MEMSET] = WEIGHT_OF_COPY,       [OP_OTHER] = WEIGHT_OF_COPY,
     };
+    static const uint16_t skip_costs[OP_KIND_COUNT] = {
+        [OP_KERNEL] = COST_OF_SKIPPED_WORK, [OP_DOWNLOAD] = COST_OF_SKIPPED_DOWNLOAD};
     enum op_kind kind = op_kind(op);
     struct token token = {
         .content = op->fingerprint,
@@ -60,6 +64,7 @@ static struct token token_for(const struct op *op, uint32_t index, const uint32_
         .op = index,
         .weight = weights[kind] + (in_graph(op) ? WEIGHT_OF_BEING_A_NODE : 0),
         .weight_of_content = kind == OP_UPLOAD && !in_graph(op) ? WEIGHT_OF_SAME_UPLOAD : 0,
+        .skip_cost = op->warm_up ? 0 : skip_costs[kind],
         .sure = in_graph(op) && kind == OP_KERNEL,
     };
 
@@ -109,7 +114,17 @@ static void pair_in_order(struct aligner *aligner, struct stretch eager, struct 
     struct token *b =
         tokens_for(aligner->runs.replay, replay, aligner->replay_keys, direction, &b_count);
 
-    sequence_pair(a, a_count, b, b_count, join, aligner);
+    /* With steps to spare, the eager run would otherwise gain by giving its first to the warm-up.
+     */
+    for (uint32_t i = 0; direction == FROM_START && i < b_count; i++) {
+        const struct op *op = &aligner->runs.replay->ops[b[i].op];
+
+        if (op->warm_up && op_kind(op) != OP_UPLOAD)
+            b[i].weight = 0;
+    }
+    sequence_pair((struct sequences){a, b, a_count, b_count,
+                                     direction == FROM_END ? ENDS_TOGETHER : ENDS_ANYWHERE},
+                  join, aligner);
     free(a);
     free(b);
 }
@@ -167,6 +182,56 @@ static void part(struct runs runs, struct op *eager)
     if (eager->partner != NO_OP)
         runs.replay->ops[eager->partner].partner = NO_OP;
     eager->partner = NO_OP;
+}
+
+static uint32_t writer_of(const struct op *download)
+{
+    return region_count(download) ? download->seen[0].writer : NO_OP;
+}
+
+/* An unpaired download next to `paired` that reads what `wanted` wrote, or NO_OP. */
+static uint32_t find_download_of(const struct run *run, uint32_t paired, uint32_t wanted)
+{
+    for (int step = -1; wanted != NO_OP && step <= 1; step += 2)
+        for (uint32_t i = paired + step; i < run->op_count && i > wanted; i += step) {
+            const struct op *op = &run->ops[i];
+
+            if (op_kind(op) == OP_DOWNLOAD && op->partner != NO_OP)
+                break;
+            if (op_kind(op) == OP_DOWNLOAD && writer_of(op) == wanted)
+                return i;
+        }
+    return NO_OP;
+}
+
+/* Of two read-backs in a row, order cannot say which one the other run makes too. */
+static void settle_downloads(struct aligner *aligner)
+{
+    struct runs runs = aligner->runs;
+
+    for (uint32_t e = 0; e < runs.eager->op_count; e++) {
+        struct op *eager = &runs.eager->ops[e];
+        uint32_t r = eager->partner;
+
+        if (op_kind(eager) != OP_DOWNLOAD || r == NO_OP)
+            continue;
+        uint32_t eager_writer = writer_of(eager);
+        uint32_t replay_writer = writer_of(&runs.replay->ops[r]);
+
+        if (eager_writer == NO_OP || replay_writer == NO_OP ||
+            runs.eager->ops[eager_writer].partner == replay_writer)
+            continue;
+        uint32_t better_eager =
+            find_download_of(runs.eager, e, runs.replay->ops[replay_writer].partner);
+        uint32_t better_replay =
+            find_download_of(runs.replay, r, runs.eager->ops[eager_writer].partner);
+
+        if (better_eager == NO_OP && better_replay == NO_OP)
+            continue;
+        part(runs, eager);
+        join(better_eager == NO_OP ? e : better_eager, better_eager == NO_OP ? better_replay : r,
+             aligner);
+    }
 }
 
 static bool is_branch_node(const struct run *run, const struct op *op)
@@ -280,6 +345,7 @@ void align_runs(struct runs runs)
     else
         pair_in_order(&aligner, (struct stretch){0, runs.eager->op_count},
                       (struct stretch){0, runs.replay->op_count}, FROM_START);
+    settle_downloads(&aligner);
     refine(&aligner);
     index_map_free(&names);
     free(aligner.eager_keys);

@@ -107,12 +107,25 @@ static enum agreement judge_float(struct scan *scan, double eager, double replay
     return scaled <= scan->allowance.scaled ? ROUNDING : DIFFERENT;
 }
 
+/* Doubles cannot tell neighbouring 64-bit integers apart. */
+static double distance(enum dtype dtype, struct element element)
+{
+    if (dtype != DTYPE_INT64 && dtype != DTYPE_UINT64)
+        return fabs(element_value(dtype, element.replay_bits) -
+                    element_value(dtype, element.eager_bits));
+    uint64_t bias = dtype == DTYPE_INT64 ? UINT64_C(1) << 63 : 0;
+    uint64_t eager = element.eager_bits ^ bias;
+    uint64_t replay = element.replay_bits ^ bias;
+
+    return (double)(larger(eager, replay) - smaller(eager, replay));
+}
+
 static void judge_element(struct scan *scan, struct element element)
 {
     struct comparison *result = &scan->result;
     double eager = element_value(result->dtype, element.eager_bits);
     double replay = element_value(result->dtype, element.replay_bits);
-    double rel_err = fabs(replay - eager) / fmax(fabs(eager), SMALLEST_MAGNITUDE);
+    double rel_err = distance(result->dtype, element) / fmax(fabs(eager), SMALLEST_MAGNITUDE);
     bool floats = dtype_is_float(result->dtype) && !may_be_integers(result, element);
     bool may_be_pointer = result->dtype_inferred || !dtype_is_float(result->dtype);
 

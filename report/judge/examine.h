@@ -1,24 +1,8 @@
-/* report/judge/examine.h: goes through the aligned runs in order, and stops at the first difference
- * that survives: one that the host reads, or in floats that are read and never agree again. */
+/* report/judge/examine.h: goes through the aligned runs in order, carrying noise and differences
+ * from writers to readers, and stops at the first difference that survives. */
 #pragma once
 
-#include "report/judge/trail.h"
-
-enum check { CHECK_NONE, CHECK_PARTLY, CHECK_FULLY };
-
-/* How a difference came to count. */
-enum consequence {
-    CONSEQUENCE_HOST_READ,
-    CONSEQUENCE_CHOSEN_FROM, /* integers were made from it, which happened to agree */
-    CONSEQUENCE_NEVER_HEALED,
-    CONSEQUENCE_BURIED, /* in the rounding noise of what was made from it */
-};
-
-struct survivor {
-    uint32_t root; /* NO_DIFFERENCE if there is none */
-    uint32_t end_op;
-    enum consequence consequence;
-};
+#include "report/judge/survival.h"
 
 /* The largest error in an output that agrees. */
 struct largest_error {
@@ -27,10 +11,8 @@ struct largest_error {
 };
 
 struct examination {
-    struct trail trail;
-    struct survivor survivor;
-    struct survivor doubtful; /* the first that reached the host but may be harmless */
-    enum check *checks;       /* by eager operation; of those up to `examined` */
+    struct survival survival;
+    enum check *checks; /* by eager operation; of those up to `examined` */
     uint32_t examined;
     struct largest_error largest;
     uint64_t elements;

@@ -79,8 +79,8 @@ static bool was_compared_on_device(struct runs runs, const struct examination *e
 
     if (writer == NO_OP || examination->checks[writer] == CHECK_NONE)
         return false;
-    for (uint32_t i = 0; i < examination->trail.count; i++)
-        if (examination->trail.differences[i].op == writer)
+    for (uint32_t i = 0; i < examination->survival.trail.count; i++)
+        if (examination->survival.trail.differences[i].op == writer)
             return false;
     return runs.eager->ops[writer].partner != NO_OP;
 }
@@ -142,13 +142,14 @@ struct obstacle gap_in_comparison(struct runs runs, const struct examination *ex
         return obstacle(must_format("nothing was compared: the runs have no probed kernel and no "
                                     "copy to the host in common"),
                         "record the same program twice, at PHASESHIM_LEVEL=values");
-    for (uint32_t i = 0; i < examination->trail.count; i++)
-        if (examination->trail.differences[i].kind == DIFFERENCE_SEEN &&
-            !examination->trail.differences[i].healed)
-            return obstacle(must_format("outputs differ from step %" PRIu64 " on, but the program "
-                                        "copies nothing to the host to show whether that matters",
-                                        runs.eager->ops[examination->trail.differences[i].op].step),
-                            "have the program read its results back");
+    for (uint32_t i = 0; i < examination->survival.trail.count; i++)
+        if (examination->survival.trail.differences[i].kind == DIFFERENCE_SEEN &&
+            !examination->survival.trail.differences[i].healed)
+            return obstacle(
+                must_format("outputs differ from step %" PRIu64 " on, but the program "
+                            "copies nothing to the host to show whether that matters",
+                            runs.eager->ops[examination->survival.trail.differences[i].op].step),
+                "have the program read its results back");
     return found;
 }
 

@@ -66,7 +66,7 @@ void notes_gather(struct verdict *verdict, const struct examination *examination
         "went past the tolerance through rounding alone, by at most %.2g of the tensor's scale",
         examination->worst_rounding);
     note_count(verdict, examination->rounded_outputs, rounding);
-    note_harmless_differences(verdict, &examination->trail);
+    note_harmless_differences(verdict, &examination->survival.trail);
     note_count(verdict, examination->digest_outputs, "had to be judged by digests, without values");
     note_count(verdict, examination->inferred_outputs, "had to be judged in an inferred dtype");
 }

@@ -11,13 +11,26 @@ struct token {
     uint64_t rows;    /* and this for the lengths of their rows, which padding leaves alone */
     uint32_t key;     /* only equal keys pair */
     uint32_t op;
-    uint16_t weight;
+    uint16_t weight;            /* with 0, all its likeness only breaks ties */
     uint16_t weight_of_content; /* added where the contents are equal */
-    bool sure;                  /* pair it at once if it meets its key and rows at the very start */
+    uint16_t skip_cost;         /* for passing it over while the other sequence has more */
+    bool sure;                  /* pair it at once, if its like is next in the other sequence */
 };
 
-/* Calls `pair` for each pair. The weights are those of `b`. Equal rows and extents count for a
- * little, equal contents break ties, and after that earlier tokens win. Time is linear for long
- * inputs, which are paired through a sliding window. */
-void sequence_pair(const struct token *a, uint32_t a_count, const struct token *b, uint32_t b_count,
+/* In steps that repeat, a sequence with some to spare could skip whole steps for nothing. Skip
+ * costs prevent that, and are not needed where both are known to end at the same point. */
+enum ending { ENDS_TOGETHER, ENDS_ANYWHERE };
+
+struct sequences {
+    const struct token *a;
+    const struct token *b;
+    uint32_t a_count;
+    uint32_t b_count;
+    enum ending ending;
+};
+
+/* Calls `pair` for each pair, in order. The weights are those of `b`. Equal rows and extents count
+ * for a little, equal contents break ties, and after that earlier tokens win. Long inputs are
+ * paired through a sliding window, in linear time. */
+void sequence_pair(struct sequences sequences,
                    void (*pair)(uint32_t a_op, uint32_t b_op, void *closure), void *closure);

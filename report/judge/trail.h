@@ -24,10 +24,13 @@ struct difference {
     uint32_t source_count;
     bool beside_agreement; /* another float output of its operation agrees, as with scratch */
     bool can_alarm;        /* sure enough to count though the host never reads it */
+    bool from_certain;     /* it or one that it can be traced to is beyond doubt */
+    bool from_alarming;    /* or can alarm */
     bool read;
-    bool healed;  /* it was turned into floats that agree */
-    bool buried;  /* and those are too noisy to show that it is gone */
-    bool is_jump; /* from inputs that agree, the same kernel gave far more than noise */
+    bool healed;   /* it was turned into floats that agree */
+    bool absorbed; /* by a reader that was given it in both runs, which stack junk seldom is */
+    bool buried;   /* by a reader too noisy to show that it is gone */
+    bool is_jump;  /* from inputs that agree, the same kernel gave far more than noise */
 };
 
 /* An operation's tie to an earlier difference in memory that it is given. */

@@ -35,7 +35,7 @@ static void count_coverage(struct verdict *verdict, const struct examination *ex
 static struct finding finding_for(struct runs runs, const struct examination *examination,
                                   struct survivor survivor)
 {
-    const struct difference *root = &examination->trail.differences[survivor.root];
+    const struct difference *root = &examination->survival.trail.differences[survivor.root];
     const struct op *eager = &runs.eager->ops[root->op];
 
     return (struct finding){
@@ -155,13 +155,16 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
 {
     struct runs runs = verdict->runs;
     struct obstacle *obstacle = &verdict->obstacle;
-    bool survives = examination->survivor.root != NO_DIFFERENCE;
+    bool survives = examination->survival.survivor.root != NO_DIFFERENCE;
 
-    if (survives || examination->doubtful.root != NO_DIFFERENCE) {
+    /* A snapshot that could not be read may be the very one that first differs. */
+    *obstacle = first_gap(runs, gap_in_values);
+    if (!obstacle->reason && (survives || examination->survival.doubtful.root != NO_DIFFERENCE)) {
         struct finding *finding = &verdict->finding;
 
-        *finding = finding_for(runs, examination,
-                               survives ? examination->survivor : examination->doubtful);
+        *finding =
+            finding_for(runs, examination,
+                        survives ? examination->survival.survivor : examination->survival.doubtful);
         bool unseen = writer_is_unseen(finding);
 
         *obstacle = find_excuse(runs, finding, unseen);
@@ -173,8 +176,6 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
         if (!obstacle->reason)
             *obstacle = doubt_obstacle(finding);
     }
-    if (!obstacle->reason)
-        *obstacle = first_gap(runs, gap_in_values);
     if (!obstacle->reason)
         *obstacle = first_gap(runs, gap_in_recording);
     if (!obstacle->reason)

@@ -44,7 +44,8 @@ static void note_pair(uint32_t a_op, uint32_t b_op, void *unused)
 
 static uint32_t pair_up(void)
 {
-    sequence_pair(a.tokens, a.count, b.tokens, b.count, note_pair, NULL);
+    sequence_pair((struct sequences){a.tokens, b.tokens, a.count, b.count, ENDS_ANYWHERE},
+                  note_pair, NULL);
     return pair_count;
 }
 

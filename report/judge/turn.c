@@ -1,0 +1,68 @@
+#include "report/judge/turn.h"
+
+/* Noise above this can hide a real error; float32 noise stays far below. */
+#define COARSE_NOISE 1e-3
+
+static bool both_probed(const struct pair *pair)
+{
+    return pair->replay && pair->eager->probed && pair->replay->probed;
+}
+
+void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
+{
+    const struct pair *pair = &turn->pair;
+
+    for (uint32_t r = 0; r < region_count(pair->eager); r++) {
+        const struct region *region = op_region(pair->eager, r);
+        struct output *output = &turn->outputs[r];
+        enum dtype likely = op_kind(pair->eager) == OP_DOWNLOAD
+                                ? index_map_get(written_dtypes, buffer_key(region))
+                                : DTYPE_UNKNOWN;
+
+        *output = (struct output){.write = output_write(pair, r)};
+        output->hidden = output->write == WRITE_NONE && region->access == ACCESS_UNKNOWN &&
+                         !pair->eager->seen[r].before;
+        if (output->write == WRITE_NONE)
+            continue;
+        turn->has_output = true;
+        if (both_probed(pair) && pair->counterpart[r] != NO_REGION)
+            output->comparison =
+                compare_output(pair, r, output->write, likely, &turn->intake.circumstances);
+
+        enum agreement agreement = output->comparison.agreement;
+        bool agrees = agreement != NOT_COMPARED && agreement != DIFFERENT;
+        bool floats = dtype_is_float(output->comparison.dtype);
+
+        turn->differs |= agreement == DIFFERENT;
+        turn->floats_agree |= agrees && floats;
+        turn->agree_noisily |= agrees && output->comparison.error.typical > COARSE_NOISE;
+        turn->integers_agree |= agrees && !floats && output->comparison.dtype != DTYPE_UNKNOWN;
+    }
+}
+
+enum check turn_check(const struct turn *turn)
+{
+    const struct pair *pair = &turn->pair;
+    bool seen = false;
+    bool whole = both_probed(pair) && !pair->eager->site->op.incomplete &&
+                 !pair->replay->site->op.incomplete;
+
+    for (uint32_t r = 0; both_probed(pair) && r < region_count(pair->eager); r++) {
+        const struct output *output = &turn->outputs[r];
+        const struct comparison *comparison = &output->comparison;
+        bool trusted = pair_is_steady(pair, r);
+
+        if (output->write != WRITE_NONE) {
+            seen |= comparison->agreement != NOT_COMPARED;
+            if (trusted && (comparison->agreement == NOT_COMPARED || comparison->partial ||
+                            differs_at_edges_only(comparison)))
+                whole = false;
+        } else if (trusted &&
+                   (output->hidden || op_region(pair->eager, r)->bounds == BOUNDS_WINDOW)) {
+            whole = false;
+        }
+    }
+    if (!both_probed(pair) || (turn->has_output && !seen))
+        return CHECK_NONE;
+    return whole ? CHECK_FULLY : CHECK_PARTLY;
+}
