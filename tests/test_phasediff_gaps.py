@@ -51,6 +51,10 @@ GAPS = {
         lambda run: run.records.append({"t": "gap", "reason": "the disk is full"}),
         "{} is incomplete: the disk is full",
     ),
+    "unknown-record": (
+        lambda run: run.records.append({"t": "gpa"}),
+        "{} is incomplete: the record at byte",
+    ),
     "dropped": (
         lambda run: last_step(run)[1].update(dropped=True),
         "{} dropped the probes of 1 launch",

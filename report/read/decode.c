@@ -263,7 +263,7 @@ static void decode_gap(struct decoder *decoder, const cJSON *record)
 
 void decode_record(const cJSON *record, size_t offset, void *decoder)
 {
-    /* Other types are for people and other tools, and are passed over. */
+    /* Those without a decoder are for people and other tools. */
     static const struct {
         const char *type;
         void (*decode)(struct decoder *, const cJSON *);
@@ -280,6 +280,10 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"alloc", decode_alloc},
         {"adapter", decode_adapter},
         {"gap", decode_gap},
+        {"capture", NULL},
+        {"free", NULL},
+        {"device", NULL},
+        {"libraries", NULL},
     };
     struct decoder *self = decoder;
 
@@ -289,9 +293,15 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
     const char *type = field_text(&self->fields, record, "t");
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (strcmp(type, types[i].type) == 0) {
-            types[i].decode(self, record);
+            if (types[i].decode)
+                types[i].decode(self, record);
             return;
         }
+    /* It may be a damaged operation, or something that a later version holds against the run. */
+    if (!self->run->gap)
+        self->run->gap = must_format(
+            "the record at byte %zu is of type \"%.40s\", which this phasediff does not know",
+            offset, type);
 }
 
 void decoder_free(struct decoder *decoder)
