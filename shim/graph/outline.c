@@ -210,7 +210,7 @@ static struct graph_outline *allocate(size_t node_count, size_t edge_count)
     outline->works = calloc(node_count + 1, sizeof *outline->works);
     outline->edges = calloc(edge_count + 1, sizeof *outline->edges);
     if (!outline->nodes || !outline->works || !outline->edges) {
-        outline_release(outline);
+        free_outline(outline);
         return NULL;
     }
     return outline;

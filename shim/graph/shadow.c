@@ -45,11 +45,16 @@ static void discard_probed(const struct shadow *shadow, struct probed_exec *prob
     *probed = (struct probed_exec){0};
 }
 
-/* The clone holds references to the graph's user objects, so it must not outlive the exec. */
-static void discard_graph(struct shadow *shadow)
+static void discard_all_probed(struct shadow *shadow)
 {
     for (enum probing probing = 0; probing < PROBING_COUNT; probing++)
         discard_probed(shadow, &shadow->probed[probing]);
+    shadow->outdated = false;
+}
+
+/* The clone holds references to the graph's user objects, so it must not outlive the exec. */
+static void discard_graph(struct shadow *shadow)
+{
     if (shadow->clone && !shadow->context->gone)
         driver.cuGraphDestroy(shadow->clone);
     free(shadow->clone_nodes);
@@ -58,7 +63,6 @@ static void discard_graph(struct shadow *shadow)
     shadow->clone = NULL;
     shadow->clone_nodes = NULL;
     shadow->own_nodes = NULL;
-    shadow->outdated = false;
     shadow->outline = NULL;
     shadow->described = false;
     shadow->obstacle_noted = false;
@@ -69,6 +73,7 @@ void shadow_destroy(struct shadow *shadow)
     if (!shadow)
         return;
     CUstreamCaptureMode mode = capture_mode_relax();
+    discard_all_probed(shadow);
     discard_graph(shadow);
     if (shadow->last_launch && !shadow->context->gone)
         driver.cuEventDestroy_v2(shadow->last_launch);
@@ -143,6 +148,10 @@ static void adopt_graph(struct shadow *shadow, CUgraph graph, bool first)
 {
     CUstreamCaptureMode mode = capture_mode_relax();
 
+    /* Destroying an exec is reported to break a capture in progress, so that may have to wait. */
+    shadow->outdated = !first;
+    if (!capture_is_open())
+        discard_all_probed(shadow);
     discard_graph(shadow);
     shadow->outline = outline_read(graph, shadow->context->place, &shadow->clone_nodes);
     if (shadow->outline && first)
@@ -285,16 +294,14 @@ struct probed_exec *shadow_prepare(struct shadow *shadow, enum probing probing)
 
     if (shadow->obstacle || !shadow->clone)
         return NULL;
-    /* Destroying an exec is reported to break a capture in progress. */
     if (shadow->outdated && capture_is_open())
         return NULL;
     if (shadow->outdated || !probed->plan ||
         (reads_freed_memory(shadow, probed) && !capture_is_open())) {
         CUstreamCaptureMode mode = capture_mode_relax();
 
-        for (enum probing other = 0; shadow->outdated && other < PROBING_COUNT; other++)
-            discard_probed(shadow, &shadow->probed[other]);
-        shadow->outdated = false;
+        if (shadow->outdated)
+            discard_all_probed(shadow);
 
         discard_probed(shadow, probed);
         build_probed(shadow, probing);

@@ -59,6 +59,24 @@ static bool shares_probe(const struct graph_outline *outline, const struct graph
            outline->nodes[node->edges[0].from].successor_count == 1;
 }
 
+/* Making an overlapping node wait for its source's end could deadlock the pair. Its probe waits
+ * for what the source waits for. */
+static void order_beside(struct surgery *surgery, uint32_t source, CUgraphNode probe, bool *ordered)
+{
+    const struct graph_node *node = &surgery->outline->nodes[source];
+
+    for (uint32_t i = 0; i < node->edge_count; i++) {
+        uint32_t from = node->edges[i].from;
+
+        if (node->edges[i].overlapping) {
+            order_beside(surgery, from, probe, ordered);
+        } else if (!ordered[from]) {
+            ordered[from] = true;
+            add_edge(surgery, surgery->sites[from].tail, probe);
+        }
+    }
+}
+
 static void probe_node(struct surgery *surgery, uint32_t index)
 {
     const struct graph_node *node = &surgery->outline->nodes[index];
@@ -69,11 +87,23 @@ static void probe_node(struct surgery *surgery, uint32_t index)
 
     site->head = head ? head : site->node;
     site->tail = tail ? tail : site->node;
+    bool overlaps = false;
+    for (uint32_t i = 0; i < node->edge_count; i++)
+        overlaps |= node->edges[i].overlapping;
+    if (overlaps && head) {
+        bool *ordered = calloc(index + 1, sizeof *ordered);
+
+        if (ordered)
+            order_beside(surgery, index, head, ordered);
+        else
+            surgery->result = CUDA_ERROR_OUT_OF_MEMORY;
+        free(ordered);
+        return;
+    }
     for (uint32_t i = 0; !shared && i < node->edge_count; i++) {
         const struct site *source = &surgery->sites[node->edges[i].from];
         bool is_new = source->tail != source->node || site->head != site->node;
 
-        /* Making an overlapping node wait for its source's end could deadlock the pair. */
         if (is_new && !node->edges[i].overlapping)
             add_edge(surgery, source->tail, site->head);
     }
