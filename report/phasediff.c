@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "report/read/alloc.h"
-#include "report/render/names.h"
+#include "report/read/names.h"
 #include "report/render/render.h"
 
 enum { EXIT_MATCH = 0, EXIT_DIVERGED = 1, EXIT_TROUBLE = 2, GO_ON = -1 };

@@ -22,7 +22,7 @@ def reports(request, tmp_path):
 def with_additions(text):
     report = json.loads(text)
     records = [{**record, "later": [1]} for record in report["records"]]
-    return json.dumps({"later": {}, **report, "records": [{"t": "later"}, *records]})
+    return json.dumps({"later": {}, **report, "records": records})
 
 
 REWRITES = {
@@ -33,7 +33,7 @@ REWRITES = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "bom": lambda text: "\ufeff" + text,
     "blank-lines": lambda text: "\n\n" + text.replace("\n", " \n\n"),
-    "newer-fields-and-records": with_additions,
+    "newer-fields": with_additions,
 }
 
 

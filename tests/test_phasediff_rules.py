@@ -354,3 +354,62 @@ def test_match_on_a_graph_with_branches_says_so(judge):
         run.download(out)
 
     assert_match(judge(program), "can hide a race")
+
+
+def accumulate(run, errors, first_exact=False, replay_kernel="advance"):
+    """A kernel that updates its state, which is off by the next of `errors` in each replay."""
+    state = run.tensor("float32", 16)
+    for step, error in enumerate([0] * first_exact + errors, 1):
+        with run.graph():
+            name = run.either("advance", replay_kernel)
+            run.kernel(name, {state: jittered(times(step), error * run.replaying)})
+        run.download(state)
+
+
+GROWING = [2e-6 * 3**step for step in range(8)]
+
+
+def test_slight_error_of_a_node_that_was_exact_is_blamed_once_it_adds_up(judge):
+    assert blamed(judge(accumulate, errors=GROWING, first_exact=True)) == ("advance", 2)
+
+
+def test_slight_error_that_atomics_could_explain_is_inconclusive_once_it_adds_up(judge):
+    answer = judge(accumulate, errors=GROWING)
+    assert answer["verdict"] == "inconclusive", answer
+    assert "step 1: advance gave a slightly different output" in answer["reason"]
+
+
+def test_slight_error_that_stays_small_is_a_note(judge):
+    assert_match(judge(accumulate, errors=GROWING[:4]), note="try --rtol 0")
+
+
+def test_noise_of_another_kernel_may_grow_up_to_the_ceiling_and_no_further(judge):
+    assert_match(judge(accumulate, errors=GROWING, replay_kernel="other"), note="rounding alone")
+    answer = judge(accumulate, errors=[*GROWING, 3 * GROWING[-1]], replay_kernel="other")
+    assert answer["verdict"] == "inconclusive", answer
+    assert "too large to rule out a bug" in answer["reason"]
+
+
+def test_longer_read_back_is_taken_for_padding_and_noted(judge):
+    def program(run):
+        out = run.tensor("float32", 16)
+        with run.graph():
+            run.kernel("fill", {out: WAVE})
+        run.download(out, run.either(3, 16))
+
+    assert_match(judge(program), note="read 64 bytes back, and the eager run 12")
+
+
+def test_read_back_that_only_the_replay_makes_is_named(judge):
+    def program(run):
+        flag, out = run.tensor("bool", 1), run.tensor("float32", 16)
+        with run.graph():
+            run.kernel("fill", {out: WAVE})
+        if run.replaying:
+            run.kernel("any_nan", {flag: [False]}, out)
+            run.download(flag)
+        run.download(out)
+
+    answer = judge(program)
+    assert answer["verdict"] == "inconclusive", answer
+    assert "replay.json makes a copy to the host in its step 1" in answer["reason"]

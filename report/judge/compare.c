@@ -38,38 +38,6 @@ double element_value(enum dtype dtype, uint64_t bits)
     }
 }
 
-static bool padded_inside(const struct region *eager, const struct region *replay)
-{
-    return eager->rank == replay->rank && eager->rank > 1 && eager->dtype == replay->dtype &&
-           memcmp(eager->shape + 1, replay->shape + 1, (eager->rank - 1) * sizeof *eager->shape) !=
-               0 &&
-           region_is_whole_tensor(eager) && region_is_whole_tensor(replay) &&
-           eager->size != replay->size;
-}
-
-bool replay_offset_of(const struct region *eager, const struct region *replay, uint64_t offset,
-                      uint64_t *replay_offset)
-{
-    *replay_offset = offset;
-    if (!padded_inside(eager, replay))
-        return offset < replay->size;
-
-    uint64_t stride = dtype_size(eager->dtype);
-    uint64_t index = offset / stride;
-
-    *replay_offset = offset % stride;
-    for (unsigned axis = eager->rank; axis-- > 0;) {
-        uint64_t position = index % eager->shape[axis];
-
-        if (position >= replay->shape[axis])
-            return false;
-        *replay_offset += position * stride;
-        stride *= replay->shape[axis];
-        index /= eager->shape[axis];
-    }
-    return true;
-}
-
 static void widen(struct span *span, uint64_t begin, uint64_t end)
 {
     span->begin = span->begin < span->end ? smaller(span->begin, begin) : begin;
@@ -169,6 +137,10 @@ struct comparison compare(const struct question *question)
     }
     comparison.excess = excess;
     conclude(&comparison, &circumstances);
+    if (comparison.wrong && dtype_is_float(comparison.dtype) && !comparison.missing &&
+        comparison.doubt == DOUBT_NONE && collective <= 1 && !circumstances.takes_difference &&
+        comparison.error.scaled <= fmin(allowance.uncapped, 2 * allowance.ceiling))
+        comparison.doubt = DOUBT_DROWNED;
     return comparison;
 }
 

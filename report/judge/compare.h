@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/judge/noise.h"
-#include "report/judge/pair.h"
+#include "report/judge/padding.h"
 
 struct content {
     const struct run *run;
@@ -40,6 +40,7 @@ enum doubt {
     DOUBT_UNTYPED,    /* nothing says what the bytes are */
     DOUBT_CHUNK_EDGE, /* the digests that differ may take in padding */
     DOUBT_NEIGHBOUR,  /* or something else that differed already */
+    DOUBT_DROWNED,    /* no jump, but noise itself has grown past the ceiling */
     DOUBT_BLIND,      /* unprobed work may have added this much rounding */
 };
 
@@ -65,10 +66,6 @@ struct comparison {
 };
 
 struct comparison compare(const struct question *question);
-
-/* Where an eager byte lies in the replay's region, which may be padded along any axis. */
-bool replay_offset_of(const struct region *eager, const struct region *replay, uint64_t offset,
-                      uint64_t *replay_offset);
 
 /* A mask, for the caller to free, of what differs between two snapshots of one region. */
 uint8_t *mask_of_change(const struct snapshot *before, const struct snapshot *after);

@@ -145,12 +145,14 @@ static void judge_chunk(struct scan *scan, uint64_t chunk, uint64_t chunks)
     tally(&scan->result, (struct element){span.begin, span.begin, 0, 0}, count, rel_err, agreement);
 }
 
-static bool rows_line_up(const struct region *eager, const struct region *replay)
+static bool rows_line_up(const struct question *question)
 {
+    const struct region *eager = question->eager.region;
+    const struct region *replay = question->replay.region;
     uint64_t last = eager->size ? smaller(eager->size, replay->size) - 1 : 0;
     uint64_t mapped;
 
-    return replay_offset_of(eager, replay, last, &mapped) && mapped == last;
+    return replay_offset_of(question->eager.run, eager, replay, last, &mapped) && mapped == last;
 }
 
 static void judge_chunks(struct scan *scan)
@@ -189,7 +191,7 @@ struct comparison compare_digests(const struct question *question)
         scan.result.dtype != declared_dtype(question) && scan.result.dtype != question->likely;
     scan.eager = digests_as(eager, scan.chunking);
     scan.replay = digests_as(replay, scan.chunking);
-    if (scan.eager && scan.replay && rows_line_up(question->eager.region, question->replay.region))
+    if (scan.eager && scan.replay && rows_line_up(question))
         judge_chunks(&scan);
     else if (eager->size == replay->size && snapshot_hash(eager) == snapshot_hash(replay))
         scan.result.compared = elements_in(&scan, (struct span){0, scan.size});

@@ -7,6 +7,10 @@
 /* Attention masks are numbers below this. They would swamp the RMS and hide every error. */
 #define MASK_LEVEL (-5000.0)
 
+/* So would a few huge elements, so it is held to this multiple of the geometric mean. Products and
+ * squares of normal data stay under it. */
+#define RMS_OVER_ORDINARY 16.0
+
 struct scan {
     const struct question *question;
     struct allowance allowance;
@@ -41,6 +45,8 @@ static void measure_scale(struct scan *scan, uint64_t size)
     double sums[2] = {0};
     uint64_t counts[2] = {0};
     double fourth_powers = 0;
+    int64_t exponents = 0;
+    uint64_t nonzero = 0;
 
     for (uint64_t at = 0; at + element <= size; at += element) {
         if (!is_selected(question->mask, at, at + element))
@@ -51,6 +57,8 @@ static void measure_scale(struct scan *scan, uint64_t size)
         if (isfinite(value * value)) {
             sums[masked] += value * value;
             counts[masked]++;
+            exponents += value != 0 && !masked ? ilogb(value) : 0;
+            nonzero += value != 0 && !masked;
             fourth_powers += masked ? 0 : value * value * value * value;
         }
         scan->result.error.has_negatives |= value < 0;
@@ -60,6 +68,9 @@ static void measure_scale(struct scan *scan, uint64_t size)
     scan->result.error.breadth = fourth_powers > 0 ? sums[0] / fourth_powers * sums[0] : 0;
     bool all_masked = counts[0] == 0;
     scan->rms = counts[all_masked] ? sqrt(sums[all_masked] / (double)counts[all_masked]) : 0;
+    if (nonzero && !are_probabilities(scan->result.error))
+        scan->rms =
+            fmin(scan->rms, RMS_OVER_ORDINARY * exp2((double)exponents / (double)nonzero + 0.5));
 }
 
 /* Tables of pointers differ between any two runs. */
@@ -158,8 +169,8 @@ struct comparison compare_values(const struct question *question)
     for (struct element at = {0}; at.offset + width <= size; at.offset += width) {
         if (!is_selected(question->mask, at.offset, at.offset + width))
             continue;
-        if (!replay_offset_of(question->eager.region, question->replay.region, at.offset,
-                              &at.replay_offset) ||
+        if (!replay_offset_of(question->eager.run, question->eager.region, question->replay.region,
+                              at.offset, &at.replay_offset) ||
             at.replay_offset + width > replay->size) {
             tally_absent(&scan.result, question, at.offset, 1);
             continue;

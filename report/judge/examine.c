@@ -108,8 +108,10 @@ static struct mark mark_seen(struct examiner *examiner, const struct turn *turn,
         if (comparison->by_digests && comparison->dtype_inferred && comparison->doubt != DOUBT_NONE)
             mark.noise = noise_merge(mark.noise, UNTYPED_NOISE);
     } else if (dtype_is_float(comparison->dtype)) {
-        if (comparison->agreement != SAME_BITS)
+        if (comparison->agreement != SAME_BITS && comparison->error.scaled > 0) {
             mark.noise = measured_noise(turn, comparison);
+            survival_trace_noise(&examiner->result->survival, turn, region, &mark.noise);
+        }
         noise_history_add(&examiner->history, mark.noise);
     }
     return mark;

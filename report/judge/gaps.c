@@ -65,6 +65,12 @@ struct obstacle gap_in_recording(const struct run *run)
 static struct obstacle unpaired_download(const struct run *run, const struct run *other,
                                          const struct op *op)
 {
+    for (const struct op *later = op; later < run->ops + run->op_count; later++)
+        if (op_kind(later) == OP_DOWNLOAD && later->partner != NO_OP)
+            return obstacle(must_format("only %s makes a copy to the host in its step %" PRIu64
+                                        ", so what it read was not compared",
+                                        run->path, op->step),
+                            "have both runs read the same values back");
     return obstacle(must_format("the runs part in step %" PRIu64 " of %s: its copy to the host has "
                                 "no counterpart in %s",
                                 op->step, run->path, other->path),
@@ -80,7 +86,8 @@ static bool was_compared_on_device(struct runs runs, const struct examination *e
     if (writer == NO_OP || examination->checks[writer] == CHECK_NONE)
         return false;
     for (uint32_t i = 0; i < examination->survival.trail.count; i++)
-        if (examination->survival.trail.differences[i].op == writer)
+        if (examination->survival.trail.differences[i].op == writer &&
+            examination->survival.trail.differences[i].kind != DIFFERENCE_SLIGHT)
             return false;
     return runs.eager->ops[writer].partner != NO_OP;
 }

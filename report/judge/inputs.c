@@ -6,8 +6,8 @@
 #include "report/judge/outputs.h"
 #include "report/read/alloc.h"
 
-/* How many choices rounding may flip, in multiples of its relative size. */
-#define FLIPS_PER_ERROR 1000.0
+/* The share of choices that rounding is expected to flip, in multiples of its typical error. */
+#define FLIPS_PER_ERROR 10.0
 
 /* A kernel reads only part of a buffer, and nothing says which. The likeliest part is what the
  * eager run wrote last, then what its kernels wrote before, and then the rest. */
@@ -156,8 +156,9 @@ static bool may_flip(const struct pair *pair, uint32_t region, const struct diff
 
     if (dtype_is_float(output->dtype) || output->missing || op_kind(pair->eager) != OP_KERNEL)
         return false;
-    return (double)output->wrong <=
-               FLIPS_PER_ERROR * input->error.scaled * (double)output->compared ||
+    double expected = FLIPS_PER_ERROR * input->error.typical * (double)output->compared;
+
+    return (expected >= 0.01 && (double)output->wrong <= 1 + 5 * expected) ||
            chose_between_equals(pair, region, root, input);
 }
 

@@ -61,7 +61,10 @@ static struct noise measure_noise(struct input *input, const struct noise_histor
     enum dtype coarsest = coarser_dtype(seen->dtype, history->worst.coarsest);
     if (seen->missing || seen->error.scaled > noise_ceiling(coarsest))
         return history->worst;
-    return noise_from_errors(seen->error, coarsest);
+    struct noise noise = noise_from_errors(seen->error, coarsest);
+
+    noise.explained = true;
+    return noise;
 }
 
 static struct noise gather_noise(struct input *input, const struct mark_list *marks,
@@ -110,7 +113,7 @@ static enum reading hear_witnesses(struct input *input, const struct mark *mark,
             reading = reading == READ_UNKNOWN ? READ_IN_NEITHER_RUN : reading;
             continue;
         }
-        if (replay_offset_of(op_region(pair->eager, input->region),
+        if (replay_offset_of(pair->runs.eager, op_region(pair->eager, input->region),
                              op_region(pair->replay, counterpart), offset, &mapped) &&
             mapped + width <= input->replay.size &&
             load_bits(input->replay.data, mapped, width) == witness->replay_bits)

@@ -6,23 +6,28 @@
 #define GROWTH 5.0
 
 /* Rounding errors cancel in a slope, which so stays under their typical size, or twice that after
- * a square. With fewer elements than LEAST_BREADTH they do not cancel. */
+ * a square. */
 #define GROWTH_OF_SLOPE 3.0
-#define LEAST_BREADTH 8.0
 
 static const struct precision {
     double tolerance;
     double other_algorithm;
     double ceiling;
+    double drift;
 } precisions[DTYPE_COUNT] = {
-    [DTYPE_FLOAT64] = {1e-12, 1e-11, 1e-7},   [DTYPE_FLOAT32] = {1e-5, 1e-4, 1e-2},
-    [DTYPE_FLOAT16] = {2e-3, 4e-3, 0.1},      [DTYPE_BFLOAT16] = {2e-2, 3e-2, 0.5},
-    [DTYPE_FLOAT8_E4M3] = {0.13, 0.13, 0.75}, [DTYPE_FLOAT8_E5M2] = {0.26, 0.26, 0.9},
+    [DTYPE_FLOAT64] = {1e-12, 1e-11, 1e-7, 1e-9},  [DTYPE_FLOAT32] = {1e-5, 1e-4, 1e-2, 1e-3},
+    [DTYPE_FLOAT16] = {2e-3, 4e-3, 0.1, 0.02},     [DTYPE_BFLOAT16] = {2e-2, 3e-2, 0.5, 0.1},
+    [DTYPE_FLOAT8_E4M3] = {0.13, 0.13, 0.75, 0.3}, [DTYPE_FLOAT8_E5M2] = {0.26, 0.26, 0.9, 0.5},
 };
 
 double dtype_tolerance(enum dtype dtype)
 {
     return precisions[dtype].tolerance;
+}
+
+double noise_drift_limit(enum dtype coarsest)
+{
+    return precisions[coarsest].drift;
 }
 
 double noise_ceiling(enum dtype coarsest)
@@ -43,6 +48,8 @@ struct noise noise_merge(struct noise a, struct noise b)
         .absolute = fmax(a.absolute, b.absolute),
         .in_exponent = fmax(a.in_exponent, b.in_exponent),
         .coarsest = coarser_dtype(a.coarsest, b.coarsest),
+        .origin = a.origin && (!b.origin || a.origin < b.origin) ? a.origin : b.origin,
+        .explained = a.explained || b.explained,
         .blind = a.blind || b.blind,
         .sketched = a.sketched || b.sketched,
     };
@@ -104,6 +111,7 @@ struct allowance allowance_for(const struct circumstances *circumstances, enum d
 
     allowance.ceiling = precisions[coarser_dtype(working, inputs->coarsest)].ceiling;
     allowance.least = least;
+    allowance.uncapped = GROWTH * inherited;
     allowance.scaled = fmax(least, fmin(GROWTH * inherited, allowance.ceiling));
     return allowance;
 }
@@ -112,9 +120,7 @@ double collective_excess(const struct circumstances *circumstances, struct allow
                          struct error_profile error)
 {
     const struct noise *inputs = &circumstances->inputs;
-    bool probabilities = !error.has_negatives && !error.exceeds_one;
-
-    if (allowance.tolerance.relative_given || error.breadth < LEAST_BREADTH || probabilities)
+    if (allowance.tolerance.relative_given || !errors_are_broad(error) || are_probabilities(error))
         return 0;
     double recent = inputs->scaled > 0 ? circumstances->recent.typical : 0;
     double spread = error.typical / fmax(allowance.least, GROWTH * fmax(inputs->typical, recent));
@@ -122,7 +128,7 @@ double collective_excess(const struct circumstances *circumstances, struct allow
 
     /* A subtraction that cancels leaves the same errors on smaller values. */
     bool cancels = !circumstances->takes_difference && error.absolute <= 2 * inputs->absolute &&
-                   fabs(error.slope) < error.typical / 2;
+                   !errors_move_together(error);
 
     if (error.scaled <= noise_ceiling(DTYPE_FLOAT32) &&
         noise_was_magnified(circumstances, allowance, error))
@@ -144,6 +150,7 @@ struct noise noise_of_unseen(const struct circumstances *circumstances, enum dty
         noise.scaled = fmax(noise.scaled, precisions[working].other_algorithm / GROWTH);
         noise.typical = fmax(noise.typical, precisions[working].other_algorithm / GROWTH);
         noise.coarsest = coarser_dtype(noise.coarsest, working);
+        noise.explained |= dtype_is_float(working);
     }
     return noise;
 }
@@ -156,7 +163,7 @@ bool noise_was_magnified(const struct circumstances *circumstances, struct allow
 {
     const struct noise *inputs = &circumstances->inputs;
     bool slight = error.scaled <= noise_ceiling(DTYPE_FLOAT32);
-    bool probabilities = !error.has_negatives && !error.exceeds_one;
+    bool probabilities = are_probabilities(error);
 
     if (error.scaled > allowance.ceiling || circumstances->takes_difference)
         return false;

@@ -11,6 +11,8 @@ struct noise {
     double absolute;
     double in_exponent;  /* `absolute`, of values that may be an exponential's argument */
     enum dtype coarsest; /* the least precise type that it has passed through */
+    uint32_t origin;     /* the first slight difference that it came from, plus 1, or 0 */
+    bool explained;      /* some of it has a known source, such as another order of summation */
     bool blind;          /* it has passed through work that was not probed */
     bool sketched; /* it was measured on digests, which show the typical error, not the worst */
 };
@@ -29,8 +31,9 @@ struct tolerance {
 struct allowance {
     struct tolerance tolerance;
     double scaled;
-    double least;   /* `scaled`, were the inputs equal */
-    double ceiling; /* rounding never gets this far */
+    double least;    /* `scaled`, were the inputs equal */
+    double uncapped; /* and were there no ceiling */
+    double ceiling;  /* rounding never gets this far */
 };
 
 /* What the outputs compared so far have shown. */
@@ -64,6 +67,8 @@ struct error_profile {
 };
 
 double dtype_tolerance(enum dtype dtype);
+/* How far noise that has no known source may go, as a typical error. */
+double noise_drift_limit(enum dtype coarsest);
 double noise_ceiling(enum dtype coarsest);
 enum dtype coarser_dtype(enum dtype a, enum dtype b);
 
@@ -76,6 +81,23 @@ struct noise noise_history_recent(const struct noise_history *history);
 /* Memory that was only inferred to hold `dtype` may hold pairs of something coarser. */
 struct allowance allowance_for(const struct circumstances *circumstances, enum dtype dtype,
                                bool inferred);
+
+static inline bool are_probabilities(struct error_profile error)
+{
+    return !error.has_negatives && !error.exceeds_one;
+}
+
+static inline bool errors_are_broad(struct error_profile error)
+{
+    /* With fewer elements than this, rounding errors do not average out. */
+    return error.breadth >= 8;
+}
+
+static inline bool errors_move_together(struct error_profile error)
+{
+    return errors_are_broad(error) &&
+           (error.slope > error.typical / 2 || -error.slope > error.typical / 2);
+}
 
 /* How many times an output's errors, taken together, exceed what its inputs' noise explains. That
  * finds a shift which is small in each element, where the worst rounding error is large. */

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "report/read/alloc.h"
+#include "report/read/names.h"
 
 void notes_add(struct verdict *verdict, char *note)
 {
@@ -30,6 +32,45 @@ static void note_harmless_differences(struct verdict *verdict, const struct trai
     }
     note_count(verdict, healed, "differed, but what was computed from there agrees");
     note_count(verdict, unread, "differed in bytes that reach no result");
+}
+
+static void note_slight_difference(struct verdict *verdict, const struct trail *trail)
+{
+    for (uint32_t i = 0; i < trail->count; i++) {
+        const struct op *op = &verdict->runs.eager->ops[trail->differences[i].op];
+
+        if (trail->differences[i].kind != DIFFERENCE_SLIGHT)
+            continue;
+        char *name = short_name(op_name(verdict->runs.eager, op));
+
+        notes_add(verdict,
+                  must_format("in step %" PRIu64 ", %s gave a slightly different output from equal "
+                              "inputs; if it does not use atomics, try --rtol 0",
+                              op->step, name));
+        free(name);
+        return;
+    }
+}
+
+static void note_longer_download(struct verdict *verdict)
+{
+    for (uint32_t i = 0; i < verdict->runs.eager->op_count; i++) {
+        const struct op *eager = &verdict->runs.eager->ops[i];
+        const struct op *replay =
+            eager->partner == NO_OP ? NULL : &verdict->runs.replay->ops[eager->partner];
+
+        if (op_kind(eager) != OP_DOWNLOAD || !replay || !region_count(eager) ||
+            !region_count(replay) || op_region(replay, 0)->size <= op_region(eager, 0)->size)
+            continue;
+        notes_add(
+            verdict,
+            must_format(
+                "in step %" PRIu64 " the replay run read %" PRIu64
+                " bytes back, and the eager run %" PRIu64
+                "; the rest was taken for padding, which a size frozen at capture also looks like",
+                eager->step, op_region(replay, 0)->size, op_region(eager, 0)->size));
+        return;
+    }
 }
 
 static void note_graphs(struct verdict *verdict)
@@ -66,6 +107,9 @@ void notes_gather(struct verdict *verdict, const struct examination *examination
         "went past the tolerance through rounding alone, by at most %.2g of the tensor's scale",
         examination->worst_rounding);
     note_count(verdict, examination->rounded_outputs, rounding);
+    if (examination->rounded_outputs)
+        note_slight_difference(verdict, &examination->survival.trail);
+    note_longer_download(verdict);
     note_harmless_differences(verdict, &examination->survival.trail);
     note_count(verdict, examination->digest_outputs, "had to be judged by digests, without values");
     note_count(verdict, examination->inferred_outputs, "had to be judged in an inferred dtype");

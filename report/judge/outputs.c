@@ -74,7 +74,8 @@ static uint8_t *echo_mask(const struct pair *pair, uint32_t region, const struct
     uint64_t mapped;
 
     for (uint64_t at = 0; mask && at < size; at++)
-        mask[at] = replay_offset_of(question->eager.region, question->replay.region, at, &mapped) &&
+        mask[at] = replay_offset_of(question->eager.run, question->eager.region,
+                                    question->replay.region, at, &mapped) &&
                    change[mapped];
     free(change);
     snapshot_free(&before);

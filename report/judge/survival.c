@@ -47,6 +47,7 @@ uint32_t survival_add_difference(struct survival *survival, const struct turn *t
 {
     struct trail *trail = &survival->trail;
     bool seen = kind == DIFFERENCE_SEEN;
+    bool compared = seen || kind == DIFFERENCE_SLIGHT;
 
     *APPEND(trail->differences, trail->count) = (struct difference){
         .kind = kind,
@@ -55,7 +56,7 @@ uint32_t survival_add_difference(struct survival *survival, const struct turn *t
         .counterpart = turn->pair.counterpart[region],
         .comparison = turn->outputs[region].comparison,
         .circumstances = turn->intake.circumstances,
-        .habit = seen ? habit_of(&turn->pair, region) : 0,
+        .habit = compared ? habit_of(&turn->pair, region) : 0,
         .first_source = turn->first_source,
         .source_count = turn->intake.link_count,
         .beside_agreement = seen && turn->floats_agree,
@@ -130,9 +131,82 @@ uint32_t survival_note_compared(struct survival *survival, const struct turn *tu
         (op_region(pair->eager, region)->host_visible && pair_is_steady(pair, region));
 
     trail_note_habit(&survival->trail, habit_of(pair, region), difference);
+    if (turn->outputs[region].comparison.agreement == SAME_BITS && in_graph(pair->replay))
+        *index_map_at(&survival->trail.exact, habit_of(pair, region)) = 1;
     if (differs && host_reads)
         conclude_at(survival, difference, turn->index, CONSEQUENCE_HOST_READ);
     return difference;
+}
+
+/* Work that only the replay does may have rounded an input, which no mark would show. */
+static bool was_given_rounded_input(const struct turn *turn)
+{
+    const struct pair *pair = &turn->pair;
+
+    for (uint32_t r = 0; r < region_count(pair->eager); r++) {
+        if (!pair_is_steady(pair, r) || pair->eager->seen[r].writer == NO_OP)
+            continue;
+        enum agreement agreement =
+            compare_input(pair, r, NULL, &turn->intake.circumstances).agreement;
+
+        if (agreement == WITHIN_TOLERANCE || agreement == ROUNDING)
+            return true;
+    }
+    return false;
+}
+
+static uint32_t add_slight_difference(struct survival *survival, const struct turn *turn,
+                                      uint32_t region)
+{
+    uint32_t index = survival_add_difference(survival, turn, region, DIFFERENCE_SLIGHT);
+    struct difference *slight = &survival->trail.differences[index];
+    struct error_profile error = slight->comparison.error;
+
+    slight->unlike_atomics =
+        index_map_get(&survival->trail.exact, slight->habit) || errors_move_together(error);
+    return index;
+}
+
+/* The same launch on the same inputs differs only through atomics, or through an argument that the
+ * graph froze. A small error of the second kind must not pile up, step by step, as if it were
+ * noise. */
+void survival_trace_noise(struct survival *survival, const struct turn *turn, uint32_t region,
+                          struct noise *noise)
+{
+    const struct circumstances *circumstances = &turn->intake.circumstances;
+    const struct comparison *comparison = &turn->outputs[region].comparison;
+    const struct pair *pair = &turn->pair;
+
+    noise->origin = circumstances->inputs.origin;
+    noise->explained = circumstances->inputs.explained || circumstances->inputs.blind ||
+                       circumstances->other_algorithm || turn->intake.link_count;
+    if (!noise->explained && !noise->origin) {
+        noise->explained = op_kind(pair->eager) != OP_KERNEL || was_given_rounded_input(turn);
+        noise->origin = noise->explained ? 0 : add_slight_difference(survival, turn, region) + 1;
+    }
+    bool telling = op_kind(pair->eager) == OP_DOWNLOAD || errors_are_broad(comparison->error);
+
+    if (noise->explained || !telling ||
+        comparison->error.typical <= noise_drift_limit(noise->coarsest) ||
+        circumstances->tolerance.relative_given || comparison->agreement != ROUNDING)
+        return;
+    struct survivor *slot = survival->trail.differences[noise->origin - 1].unlike_atomics
+                                ? &survival->survivor
+                                : &survival->doubtful;
+    if (slot->root == NO_DIFFERENCE)
+        *slot = (struct survivor){noise->origin - 1, turn->index, CONSEQUENCE_DRIFTED};
+}
+
+/* An error that grew until it stood out began where the same node first strayed. */
+static void go_back_to_slight(struct survival *survival)
+{
+    const struct difference *root = &survival->trail.differences[survival->survivor.root];
+    struct noise inputs = root->circumstances.inputs;
+    const struct difference *origin =
+        inputs.origin ? &survival->trail.differences[inputs.origin - 1] : NULL;
+
+    if (origin && !inputs.explained && origin->unlike_atomics && origin->habit == root->habit)
+        survival->survivor.root = inputs.origin - 1;
 }
 
 static bool ended_cleanly(const struct run *run)
@@ -209,4 +283,6 @@ void survival_finish(struct survival *survival)
     conclude_earlier(survival, trail_first_unhealed(trail, runs.eager, step),
                      CONSEQUENCE_NEVER_HEALED);
     conclude_earlier(survival, trail_first_buried(trail), CONSEQUENCE_BURIED);
+    if (survival->survivor.root != NO_DIFFERENCE)
+        go_back_to_slight(survival);
 }

@@ -9,7 +9,8 @@ enum consequence {
     CONSEQUENCE_HOST_READ,
     CONSEQUENCE_CHOSEN_FROM, /* integers were made from it, which happened to agree */
     CONSEQUENCE_NEVER_HEALED,
-    CONSEQUENCE_BURIED, /* in the rounding noise of what was made from it */
+    CONSEQUENCE_DRIFTED, /* it was slight, and grew further than rounding goes */
+    CONSEQUENCE_BURIED,  /* in the rounding noise of what was made from it */
 };
 
 struct survivor {
@@ -35,6 +36,10 @@ uint32_t survival_note_compared(struct survival *survival, const struct turn *tu
                                 uint32_t region);
 uint32_t survival_add_difference(struct survival *survival, const struct turn *turn,
                                  uint32_t region, enum difference_kind kind);
+
+/* For a float output that agrees, but not bit for bit: notes in `noise` where it came from. */
+void survival_trace_noise(struct survival *survival, const struct turn *turn, uint32_t region,
+                          struct noise *noise);
 
 /* After the last turn, or the one that found a survivor. */
 void survival_finish(struct survival *survival);

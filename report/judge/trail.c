@@ -120,6 +120,7 @@ void trail_free(struct trail *trail)
 {
     free(trail->differences);
     free(trail->sources);
+    index_map_free(&trail->exact);
     index_map_free(&trail->agreed);
     index_map_free(&trail->first_of_habit);
 }

@@ -8,6 +8,7 @@
 
 enum difference_kind {
     DIFFERENCE_SEEN,
+    DIFFERENCE_SLIGHT,    /* within the allowance, but the same launch on the same inputs gave it */
     DIFFERENCE_SUSPECTED, /* uploads that could not be compared */
     DIFFERENCE_RELAYED,   /* the unseen output of an operation that read a difference */
 };
@@ -30,7 +31,8 @@ struct difference {
     bool healed;   /* it was turned into floats that agree */
     bool absorbed; /* by a reader that was given it in both runs, which stack junk seldom is */
     bool buried;   /* by a reader too noisy to show that it is gone */
-    bool is_jump;  /* from inputs that agree, the same kernel gave far more than noise */
+    bool unlike_atomics; /* of a slight one: another order of atomic sums would not look like it */
+    bool is_jump;        /* from inputs that agree, the same kernel gave far more than noise */
 };
 
 /* An operation's tie to an earlier difference in memory that it is given. */
@@ -46,7 +48,8 @@ struct trail {
     uint32_t count;
     struct link *sources;
     uint32_t source_count;
-    struct index_map agreed;         /* by habit: nonzero if that output agreed in some step */
+    struct index_map exact;  /* by habit: nonzero if that output has been bit for bit the same */
+    struct index_map agreed; /* by habit: nonzero if that output agreed in some step */
     struct index_map first_of_habit; /* a difference plus 1, or NO_DIFFERENCE if it agreed */
 };
 

@@ -8,6 +8,30 @@ static bool both_probed(const struct pair *pair)
     return pair->replay && pair->eager->probed && pair->replay->probed;
 }
 
+/* A grouping stays with its tensor, unless the rows fit better without it. */
+static struct comparison compare_padded(const struct turn *turn, uint32_t region, enum dtype likely)
+{
+    const struct pair *pair = &turn->pair;
+    enum write write = turn->outputs[region].write;
+    struct grouping *grouping =
+        &pair->runs.eager->owner_groupings[op_region(pair->eager, region)->owner];
+    struct comparison plain =
+        compare_output(pair, region, write, likely, &turn->intake.circumstances);
+
+    if (grouping->rows || plain.agreement != DIFFERENT)
+        return plain;
+    *grouping = grouping_from_inputs(pair, region);
+    if (!grouping->rows)
+        return plain;
+    struct comparison grouped =
+        compare_output(pair, region, write, likely, &turn->intake.circumstances);
+
+    if (grouped.wrong <= plain.wrong)
+        return grouped;
+    *grouping = (struct grouping){0};
+    return plain;
+}
+
 void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
 {
     const struct pair *pair = &turn->pair;
@@ -26,8 +50,7 @@ void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
             continue;
         turn->has_output = true;
         if (both_probed(pair) && pair->counterpart[r] != NO_REGION)
-            output->comparison =
-                compare_output(pair, r, output->write, likely, &turn->intake.circumstances);
+            output->comparison = compare_padded(turn, r, likely);
 
         enum agreement agreement = output->comparison.agreement;
         bool agrees = agreement != NOT_COMPARED && agreement != DIFFERENT;

@@ -7,6 +7,7 @@
 #include "report/judge/gaps.h"
 #include "report/judge/notes.h"
 #include "report/read/alloc.h"
+#include "report/read/names.h"
 
 static void count_coverage(struct verdict *verdict, const struct examination *examination)
 {
@@ -32,6 +33,21 @@ static void count_coverage(struct verdict *verdict, const struct examination *ex
     }
 }
 
+/* A slight difference has no wrong element until it is looked at with no tolerance. */
+static struct comparison wrong_elements(struct runs runs, const struct difference *root)
+{
+    struct circumstances exact = {.tolerance.relative_given = true};
+    struct pair pair;
+
+    if (root->kind != DIFFERENCE_SLIGHT)
+        return root->comparison;
+    pair_open(runs, root->op, &pair);
+    struct comparison strict = compare_output(
+        &pair, root->region, output_write(&pair, root->region), DTYPE_UNKNOWN, &exact);
+
+    return strict.wrong ? strict : root->comparison;
+}
+
 static struct finding finding_for(struct runs runs, const struct examination *examination,
                                   struct survivor survivor)
 {
@@ -42,7 +58,7 @@ static struct finding finding_for(struct runs runs, const struct examination *ex
         .eager = eager,
         .replay = &runs.replay->ops[eager->partner],
         .region = op_region(eager, root->region),
-        .comparison = root->comparison,
+        .comparison = wrong_elements(runs, root),
         .inputs = inputs_explain(runs, root),
         .consequence = survivor.consequence,
         .consequence_step = runs.eager->ops[survivor.end_op].step,
@@ -68,6 +84,17 @@ static struct obstacle other_inputs(const struct op *upload)
     };
 }
 
+static char *name_in_sentence(struct runs runs, const struct finding *finding,
+                              const char *predicate)
+{
+    char *name = short_name(op_name(runs.replay, finding->replay));
+    char *sentence = must_format("the runs part in step %" PRIu64 ": %s %s", finding->eager->step,
+                                 name, predicate);
+
+    free(name);
+    return sentence;
+}
+
 /* A difference that no graph can have caused is no finding. */
 static struct obstacle find_excuse(struct runs runs, const struct finding *finding, bool unseen)
 {
@@ -77,11 +104,18 @@ static struct obstacle find_excuse(struct runs runs, const struct finding *findi
         return other_inputs(finding->eager);
     if (upload)
         return other_inputs(upload);
+    if (finding->comparison.doubt == DOUBT_DROWNED && finding->inputs.state < INPUTS_DIFFER)
+        return (struct obstacle){
+            name_in_sentence(
+                runs, finding,
+                "shows no jump, but the rounding noise there is too large to rule out a bug"),
+            must_format("compare in a finer dtype, or with a batch that needs no padding"),
+        };
     if (finding->inputs.near_tie)
         return (struct obstacle){
-            must_format("the runs part in step %" PRIu64 ": inputs that differ only by rounding "
-                        "gave another choice, as in a near tie",
-                        finding->eager->step),
+            name_in_sentence(
+                runs, finding,
+                "made another choice from inputs that differ only by rounding, as in a near tie"),
             must_format("try other requests, or feed both runs the same tokens"),
         };
     if (finding->replay->replay == 0 && runs.replay->replays &&
@@ -95,9 +129,18 @@ static struct obstacle find_excuse(struct runs runs, const struct finding *findi
     return (struct obstacle){0};
 }
 
-static struct obstacle doubt_obstacle(const struct finding *finding)
+static struct obstacle doubt_obstacle(struct runs runs, const struct finding *finding)
 {
     uint64_t step = finding->consequence_step;
+
+    if (finding->consequence == CONSEQUENCE_DRIFTED)
+        return (struct obstacle){
+            name_in_sentence(runs, finding,
+                             "gave a slightly different output from equal inputs, and the "
+                             "difference grew further than rounding usually does"),
+            must_format("check its arguments for one that the graph froze; if it sums with "
+                        "atomics, use a deterministic kernel or compare fewer steps"),
+        };
 
     if (finding->comparison.doubt == DOUBT_BLIND)
         return (struct obstacle){
@@ -129,9 +172,13 @@ static char *advise(const struct finding *finding, bool unseen)
     if (op_kind(finding->replay) == OP_UPLOAD)
         return must_format("The graph copies from host memory that does not hold this step's data. "
                            "Keep that buffer alive and pinned, and fill it before each replay.");
-    if (finding->comparison.missing || inputs->comparison.missing)
+    if (finding->comparison.missing || (inputs->comparison.missing && !inputs->comparison.wrong))
         return must_format("The graph works on less than the eager run does. Check which sizes "
                            "were fixed at capture.");
+    if (op_kind(finding->eager) == OP_DOWNLOAD)
+        return must_format(
+            "The host read bytes that are not this step's result. Check that the graph is replayed "
+            "first, writes to this very place, and is read before anything else writes there.");
     if (inputs->state == INPUTS_DIFFER)
         return must_format("This operation is the victim. Check that what it reads is refreshed in "
                            "place before each replay, stays allocated, and has no other writer.");
@@ -141,7 +188,11 @@ static char *advise(const struct finding *finding, bool unseen)
     if (inputs->state == INPUTS_UNCHECKED)
         return must_format("Check its arguments and grid, which were fixed at capture. To check "
                            "the rest of its inputs, raise PHASESHIM_MAX_DIGEST.");
-    return must_format("Check its arguments and grid: a graph keeps those that it had at capture.");
+    return must_format(
+        "Check its arguments and grid: a graph keeps those that it had at capture.%s",
+        finding->replay->replay == 1
+            ? " If it draws random numbers, seed the generator again after warming up."
+            : "");
 }
 
 static struct obstacle first_gap(struct runs runs, struct obstacle (*find)(const struct run *))
@@ -174,7 +225,7 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
             return;
         }
         if (!obstacle->reason)
-            *obstacle = doubt_obstacle(finding);
+            *obstacle = doubt_obstacle(runs, finding);
     }
     if (!obstacle->reason)
         *obstacle = first_gap(runs, gap_in_recording);

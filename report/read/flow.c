@@ -144,6 +144,7 @@ static void merge_allocations(struct run *run)
 
 void flow_trace(struct run *run)
 {
+    run->owner_groupings = must_alloc(run->owner_count, sizeof *run->owner_groupings);
     find_writes(run);
     find_steady_pointers(run);
     find_writers(run);

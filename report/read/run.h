@@ -50,6 +50,12 @@ struct graph {
     char *obstacle; /* why it was not probed, or NULL */
 };
 
+/* Rows that come in groups, each of which the replay run pads: a batch of sequences, flattened. */
+struct grouping {
+    uint32_t rows; /* 0 where there are no groups */
+    uint32_t padded_rows;
+};
+
 struct run {
     const char *path;
     uint64_t id;
@@ -75,7 +81,8 @@ struct run {
     struct span *allocations;
     uint32_t allocation_count;
     uint32_t owner_count;
-    uint32_t *owner_writers; /* how many sites write each owner */
+    uint32_t *owner_writers;          /* how many sites write each owner */
+    struct grouping *owner_groupings; /* for the judge to find */
 };
 
 /* On failure gives a sentence, for the caller to free, that names the file and what to do.

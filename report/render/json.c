@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "report/json.h"
-#include "report/render/names.h"
+#include "report/read/names.h"
 #include "report/render/render.h"
 
 enum { VERDICT_SCHEMA = 1 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "report/read/alloc.h"
-#include "report/render/names.h"
+#include "report/read/names.h"
 #include "report/render/render.h"
 
 enum { LABEL_WIDTH = 14, LINE_WIDTH = 100, MOST_LINES = 6, PIECE_SIZE = 160 };
@@ -239,6 +239,10 @@ static char *describe_consequence(const struct finding *finding)
     if (finding->consequence == CONSEQUENCE_CHOSEN_FROM)
         return must_format("in step %" PRIu64 " integers were chosen from the wrong values, and "
                            "happened to agree",
+                           finding->consequence_step);
+    if (finding->consequence == CONSEQUENCE_DRIFTED)
+        return must_format("the error is slight, but by step %" PRIu64
+                           " it has grown further than rounding goes",
                            finding->consequence_step);
     if (finding->consequence == CONSEQUENCE_BURIED)
         return must_format("later kernels read the wrong values; in their results the error is "

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/render/names.h"
+#include "report/read/names.h"
 
 #define NATIVE "at::native::"
 #define UNNAMED "(anonymous namespace)::"

@@ -1,4 +1,4 @@
-#include "report/render/names.h"
+#include "report/read/names.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* report/render/names.h: names as a person wants to read them. Each result is for the caller to
+/* report/read/names.h: names as a person wants to read them. Each result is for the caller to
  * free. */
 #pragma once
 
