@@ -21,6 +21,15 @@ def test_branches_are_probed_in_any_order_of_execution(gpu, seed):
     assert printed(run) == [multiples(5, first) for first in (2, 3, 4)]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_overlapping_node_is_not_credited_with_earlier_writes(gpu, seed):
+    run = gpu.record(program("graph_shapes"), "overlap", env={"STANDIN_SEED": seed})
+    recording = Recording(run.report)
+    overlapping = recording.of_kind("kernel")[2]
+    assert recording.before(overlapping, 1).values == multiples(2, 1)
+    assert recording.output(overlapping).values == printed(run)[0] == multiples(10, 1)
+
+
 def test_a_graph_built_by_hand_is_listed_in_the_order_it_runs(gpu):
     run, recording = record_unharmed(gpu, program("graph_shapes"), "by-hand")
     assert recording.is_whole

@@ -64,6 +64,32 @@ static CUgraph by_hand(void)
     return graph;
 }
 
+static CUgraphNode add_scaling(CUgraph graph, CUdeviceptr target, CUdeviceptr source, float factor)
+{
+    void *params[] = {&target, &source, &factor, &(unsigned){COUNT}};
+    CUDA_KERNEL_NODE_PARAMS kernel = {
+        find_kernel(SCALE), blocks_for(COUNT), 1, 1, BLOCK, 1, 1, 0, params, NULL, NULL, NULL};
+    CUgraphNode node;
+
+    CHECK(cuGraphAddKernelNode(&node, graph, NULL, 0, &kernel));
+    return node;
+}
+
+/* left = 2 in; then right = 3 left, and once that has started, out = 5 left. */
+static CUgraph with_overlap(void)
+{
+    CUgraphEdgeData edges[] = {{0}, {.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER}};
+    CUgraphNode nodes[3];
+    CUgraph graph;
+
+    CHECK(cuGraphCreate(&graph, 0));
+    nodes[0] = add_scaling(graph, left, in, 2);
+    nodes[1] = add_scaling(graph, right, left, 3);
+    nodes[2] = add_scaling(graph, out, left, 5);
+    CHECK(cuGraphAddDependencies(graph, nodes, nodes + 1, edges, 2));
+    return graph;
+}
+
 /* out += 1, inside a child graph. */
 static CUgraph with_child(void)
 {
@@ -104,7 +130,7 @@ int main(int argc, char **argv)
         CUgraph (*build)(void);
     } shapes[] = {
         {"branches", with_branches},     {"by-hand", by_hand}, {"child", with_child},
-        {"allocation", with_allocation}, {"empty", empty},
+        {"allocation", with_allocation}, {"empty", empty},     {"overlap", with_overlap},
     };
     CUgraphExec exec = NULL;
 
