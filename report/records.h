@@ -39,6 +39,8 @@ struct region {
     uint8_t bounds;
     uint8_t access;
     bool host_visible;
+    bool shared;   /* with another process */
+    bool captured; /* allocated during a capture, so in a graph's pool */
 };
 
 struct operation {

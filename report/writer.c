@@ -147,6 +147,10 @@ static cJSON *describe_region(const struct region *region)
         json_put(object, "shape", json_counts(region->shape, region->rank));
     if (region->host_visible)
         json_put(object, "host_visible", cJSON_CreateTrue());
+    if (region->shared)
+        json_put(object, "shared", cJSON_CreateTrue());
+    if (region->captured)
+        json_put(object, "captured", cJSON_CreateTrue());
     return object;
 }
 

@@ -5,10 +5,12 @@
 #include <stdbool.h>
 
 #include "shim/cuda_api.h"
+#include "shim/graph/driver_calls.h"
 
 enum { OLDEST_DRIVER = 12040 };
 
 #define DRIVER_CALLS(X)                                                                            \
+    GRAPH_DRIVER_CALLS(X)                                                                          \
     X(cuCtxGetCurrent)                                                                             \
     X(cuCtxGetDevice)                                                                              \
     X(cuDeviceGetAttribute)                                                                        \
@@ -17,31 +19,9 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuDevicePrimaryCtxRelease_v2)                                                                \
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuDriverGetVersion)                                                                          \
-    X(cuEventCreate)                                                                               \
-    X(cuEventDestroy_v2)                                                                           \
-    X(cuEventRecord)                                                                               \
-    X(cuEventSynchronize)                                                                          \
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuGetErrorName)                                                                              \
-    X(cuGraphAddDependencies_v2)                                                                   \
-    X(cuGraphAddKernelNode_v2)                                                                     \
-    X(cuGraphClone)                                                                                \
-    X(cuGraphDestroy)                                                                              \
-    X(cuGraphExecDestroy)                                                                          \
-    X(cuGraphGetEdges_v2)                                                                          \
-    X(cuGraphGetNodes)                                                                             \
-    X(cuGraphInstantiateWithFlags)                                                                 \
-    X(cuGraphKernelNodeGetAttribute)                                                               \
-    X(cuGraphKernelNodeGetParams_v2)                                                               \
-    X(cuGraphKernelNodeSetParams_v2)                                                               \
-    X(cuGraphMemcpyNodeSetParams)                                                                  \
-    X(cuGraphMemsetNodeSetParams)                                                                  \
-    X(cuGraphLaunch)                                                                               \
-    X(cuGraphMemcpyNodeGetParams)                                                                  \
-    X(cuGraphMemsetNodeGetParams)                                                                  \
-    X(cuGraphNodeFindInClone)                                                                      \
-    X(cuGraphNodeGetType)                                                                          \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \
     X(cuLaunchHostFunc)                                                                            \
@@ -52,12 +32,9 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuModuleLoadData)                                                                            \
     X(cuPointerGetAttributes)                                                                      \
     X(cuStreamCreate)                                                                              \
-    X(cuStreamGetCaptureInfo_v3)                                                                   \
     X(cuStreamGetCtx)                                                                              \
     X(cuStreamIsCapturing)                                                                         \
     X(cuStreamQuery)                                                                               \
-    X(cuStreamSynchronize)                                                                         \
-    X(cuStreamWaitEvent)                                                                           \
     X(cuThreadExchangeStreamCaptureMode)
 
 struct driver {

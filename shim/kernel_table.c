@@ -130,7 +130,8 @@ static const struct kernel *intern(struct kernel *kernel, const char *symbol, co
 
     if (known)
         *known = (struct known_symbol){strdup(symbol), kernel};
-    if (known && known->symbol)
+    kernel->name = strdup(name);
+    if (known && known->symbol && kernel->name)
         found = tsearch(known, &symbols, compare_symbols);
     if (found && *found == known) {
         kernel->id = ++last_id;
@@ -139,6 +140,7 @@ static const struct kernel *intern(struct kernel *kernel, const char *symbol, co
     }
     free(known ? known->symbol : NULL);
     free(known);
+    free((char *)kernel->name);
     free(kernel);
     return found ? (*found)->kernel : NULL;
 }

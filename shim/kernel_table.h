@@ -16,6 +16,7 @@ struct kernel_param {
 /* Never changed or freed, since a graph may outlive its kernel's module. */
 struct kernel {
     uint32_t id;
+    const char *name; /* demangled */
     bool selected;
     bool ends_step;
     bool has_layout;

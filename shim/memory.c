@@ -30,6 +30,7 @@ struct block {
     uint8_t rank;
     uint8_t dtype;
     uint8_t bounds;
+    bool captured;
 };
 
 static struct range_map allocations;
@@ -173,14 +174,15 @@ bool memory_readable(struct place place, uint64_t address, uint64_t size)
     return readable_bytes(place, address, size) == size;
 }
 
-bool memory_add_block(struct range range)
+bool memory_add_block(struct range range, bool captured)
 {
     struct allocation *allocation = range_map_find(&allocations, range.base, 1);
     struct block *block = allocation && range.size ? malloc(sizeof *block) : NULL;
 
     if (!block)
         return false;
-    *block = (struct block){.range = range, .id = ++last_id, .bounds = BOUNDS_BLOCK};
+    *block = (struct block){
+        .range = range, .id = ++last_id, .bounds = BOUNDS_BLOCK, .captured = captured};
     allocation->has_blocks = true;
     return range_map_put(&blocks, block);
 }
@@ -220,6 +222,7 @@ static uint64_t describe_owner(const struct allocation *allocation, const struct
     if (block) {
         region->dtype = block->dtype;
         region->rank = block->rank;
+        region->captured = block->captured;
         memcpy(region->shape, block->shape, sizeof region->shape);
     }
     return range_end(owner);

@@ -41,7 +41,7 @@ uint64_t memory_epoch(void);
 bool memory_readable(struct place place, uint64_t address, uint64_t size);
 
 /* Blocks that a framework's allocator carves from the driver's allocations. */
-bool memory_add_block(struct range range);
+bool memory_add_block(struct range range, bool captured);
 void memory_remove_block(uint64_t address);
 void memory_describe_block(uint64_t address, uint64_t size, enum dtype dtype, const uint32_t *shape,
                            unsigned rank);

@@ -35,13 +35,14 @@ static void copy_packed_args(struct work *work, void **extra)
 
 struct work *work_from_launch(const CUDA_KERNEL_NODE_PARAMS *launch)
 {
-    const struct kernel *kernel =
-        kernel_table_find(launch->func ? launch->func : (CUfunction)launch->kern);
+    CUfunction function = launch->func ? launch->func : (CUfunction)launch->kern;
+    const struct kernel *kernel = kernel_table_find(function);
     struct work *work = kernel ? allocate(kernel->args_size) : NULL;
 
     if (!work)
         return NULL;
     work->kernel = kernel;
+    work->function = function;
     work->op = (struct operation){
         .kind = OP_KERNEL,
         .kernel = kernel->id,

@@ -20,6 +20,7 @@ struct work {
     atomic_uint references;
     struct operation op;
     const struct kernel *kernel;
+    CUfunction function;
     struct transfer transfer;
     uint32_t args_size;
     unsigned char args[];

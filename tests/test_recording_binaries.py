@@ -32,7 +32,8 @@ def ptxas():
 
 
 def test_preload_exports_the_hook_table_and_nothing_else():
-    table = output_of("cc", "-E", "-P", "-xc", "-DEXPORT(name,...)=name", REPO / "shim/hooks.def")
+    expand = ("cc", "-E", "-P", "-xc", "-I", REPO, "-DEXPORT(name,...)=name")
+    table = output_of(*expand, REPO / "shim/hooks.def")
     hooks = set(table.split())
     assert {"cuLaunchKernel_ptsz", "cuGraphAddKernelNode", "cuGraphAddKernelNode_v2"} <= hooks
 

@@ -118,7 +118,8 @@ def test_a_refused_parameter_query_is_not_taken_for_a_kernel_without_parameters(
 
 @pytest.mark.checkout
 def test_every_call_of_the_shims_own_is_made_to_fail():
-    calls = set(re.findall(r"X\((\w+)\)", (REPO / "shim/driver.h").read_text()))
+    lists = [REPO / "shim/driver.h", REPO / "shim/graph/driver_calls.h"]
+    calls = {name for path in lists for name in re.findall(r" X\((\w+)\)", path.read_text())}
     made_to_fail = {*OWN_CALLS, *(entry for entry, _, _ in RARER_CALLS)}
     # These are called only after another has failed, and the stand-in fails one entry in a run.
     assert calls - made_to_fail == {"cuEventSynchronize", "cuLaunchHostFunc", "cuStreamSynchronize"}

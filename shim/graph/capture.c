@@ -15,10 +15,12 @@ struct noted_node {
 static struct range_map noted_nodes;
 static uint64_t nodes_made;
 static atomic_uint open_captures;
+static _Thread_local unsigned own_captures;
 
 void capture_begun(void)
 {
     open_captures++;
+    own_captures++;
     recorder_note(report_record("capture"));
 }
 
@@ -28,12 +30,18 @@ void capture_ended(void)
 
     while (open > 0 && !atomic_compare_exchange_weak(&open_captures, &open, open - 1))
         continue;
+    own_captures -= own_captures > 0;
     recorder_note(report_record("capture_end"));
 }
 
 bool capture_is_open(void)
 {
     return open_captures > 0;
+}
+
+bool capture_is_open_here(void)
+{
+    return own_captures > 0 && capture_is_open();
 }
 
 /* Work that the shim does not look into must still show in the report. */

@@ -14,6 +14,9 @@ void capture_forget_graph(CUgraph graph);
 
 bool capture_is_open(void);
 
+/* Whether this thread began one of the open captures. */
+bool capture_is_open_here(void);
+
 /* What the node does now, for the caller to release: as it was noted unless it has been edited.
  * `order` counts nodes as they were made, and is UINT64_MAX for one that was not noted. NULL for a
  * node that is no operation, and for a failure, which sets `failed`. */

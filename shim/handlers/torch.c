@@ -1,4 +1,5 @@
 /* shim/handlers/torch.c: the PyTorch adapter, which turns its blocks and tensors into ours. */
+#include "shim/graph/capture.h"
 #include "shim/handlers/handlers.h"
 #include "shim/recorder.h"
 #include "shim/settings.h"
@@ -25,7 +26,8 @@ void on_torch_block(uint64_t address, int64_t size)
     recorder_lock();
     if (size < 0) {
         memory_remove_block(address);
-    } else if (memory_add_block((struct range){address, (uint64_t)size}) && !announced) {
+    } else if (memory_add_block((struct range){address, (uint64_t)size}, capture_is_open_here()) &&
+               !announced) {
         cJSON *record = report_record("adapter");
 
         json_put(record, "name", json_text("pytorch"));

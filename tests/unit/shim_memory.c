@@ -108,7 +108,7 @@ Test(memory, a_block_runs_across_mapped_pieces_as_far_as_they_go)
 {
     add(BASE, PAGE, MEMORY_MAPPED);
     add(BASE + PAGE, PAGE, MEMORY_MAPPED);
-    cr_assert(memory_add_block((struct range){BASE, 3 * PAGE}));
+    cr_assert(memory_add_block((struct range){BASE, 3 * PAGE}, false));
     struct region region = resolve(BASE, DTYPE_UNKNOWN);
 
     cr_assert(region.size == 2 * PAGE && region.bounds == BOUNDS_WINDOW);
@@ -117,7 +117,7 @@ Test(memory, a_block_runs_across_mapped_pieces_as_far_as_they_go)
 Test(memory, a_pointer_into_a_freed_block_is_junk)
 {
     add(BASE, PAGE, MEMORY_DEVICE);
-    memory_add_block((struct range){BASE, 512});
+    memory_add_block((struct range){BASE, 512}, false);
     cr_assert_eq(resolve(BASE, DTYPE_UNKNOWN).bounds, BOUNDS_BLOCK);
     memory_remove_block(BASE);
     cr_assert_eq(resolve(BASE, DTYPE_UNKNOWN).size, 0);
@@ -126,7 +126,7 @@ Test(memory, a_pointer_into_a_freed_block_is_junk)
 Test(memory, the_type_belongs_to_the_pointer)
 {
     add(BASE, PAGE, MEMORY_DEVICE);
-    memory_add_block((struct range){BASE, 512});
+    memory_add_block((struct range){BASE, 512}, false);
     memory_describe_block(BASE, 24, DTYPE_INT8, (uint32_t[]){3, 8}, 2);
     struct region region = resolve(BASE, DTYPE_BFLOAT16);
 
@@ -138,7 +138,7 @@ Test(memory, the_type_belongs_to_the_pointer)
 Test(memory, floats_that_are_moved_as_integers_stay_floats)
 {
     add(BASE, PAGE, MEMORY_DEVICE);
-    memory_add_block((struct range){BASE, 512});
+    memory_add_block((struct range){BASE, 512}, false);
     memory_describe_block(BASE, 16, DTYPE_FLOAT16, (uint32_t[]){8}, 1);
     cr_assert_eq(resolve(BASE, DTYPE_INT64).dtype, DTYPE_FLOAT16);
 }
