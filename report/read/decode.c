@@ -284,6 +284,13 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"free", NULL},
         {"device", NULL},
         {"libraries", NULL},
+        {"export", NULL},
+        {"around", NULL},
+        {"machine", NULL},
+        {"armed", NULL},
+        {"matched", NULL},
+        {"violation", NULL},
+        {"violations", NULL},
     };
     struct decoder *self = decoder;
 
