@@ -1,28 +1,9 @@
 /* shim/handlers/allocations.c: memory coming and going. */
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
+#include "shim/lifetimes.h"
 #include "shim/recorder.h"
 #include "shim/watch.h"
-
-static cJSON *range_record(const char *type, struct range range)
-{
-    cJSON *record = report_record(type);
-
-    json_put(record, "at", json_hex(range.base));
-    json_put(record, "bytes", json_count(range.size));
-    return record;
-}
-
-static void add_in_place(struct range range, enum memory_kind kind, struct place place)
-{
-    cJSON *record = range_record("alloc", range);
-
-    json_put(record, "memory", json_text(memory_kind_names[kind]));
-    recorder_lock();
-    memory_add(range, kind, place);
-    recorder_note_locked(record);
-    recorder_unlock();
-}
 
 static void add(uint64_t address, uint64_t size, enum memory_kind kind)
 {
@@ -31,7 +12,7 @@ static void add(uint64_t address, uint64_t size, enum memory_kind kind)
     if (size == 0)
         return;
     if (place_of_thread(&place))
-        add_in_place((struct range){address, size}, kind, place);
+        lifetime_begin((struct range){address, size}, kind, place);
     else
         recorder_stop("the driver does not name an allocation's context");
 }
@@ -89,7 +70,7 @@ static void add_from_pool(CUdeviceptr address, size_t size, CUstream stream)
     stream_heed_answer(use, CUDA_SUCCESS);
     /* Under capture the call makes a node, whose memory exists only while its graph runs. */
     if (use == STREAM_RUNNING && context && size && is_on_device(address, context->place.device))
-        add_in_place((struct range){address, size}, MEMORY_POOL, context->place);
+        lifetime_begin((struct range){address, size}, MEMORY_POOL, context->place);
 }
 
 CUresult on_cuMemAllocAsync(const struct call *call, CUdeviceptr *address, size_t size,
@@ -132,65 +113,33 @@ CUresult on_cuMemHostAlloc(const struct call *call, void **address, size_t size,
     return result;
 }
 
-static void begin_release(struct range range, CUstream ordered_stream)
-{
-    if (!range.size)
-        return;
-    recorder_lock();
-    memory_begin_release(range);
-    recorder_unlock();
-    recorder_wait_for_probes(range, ordered_stream);
-}
-
-static struct range begin_free(uint64_t address, CUstream ordered_stream)
-{
-    recorder_lock();
-    struct range range = memory_allocation_at(address);
-    recorder_unlock();
-    begin_release(range, ordered_stream);
-    return range;
-}
-
-static CUresult end_release(struct range range, CUresult result)
-{
-    recorder_notice_fault(result);
-    if (!range.size)
-        return result;
-    recorder_lock();
-    memory_end_release(range, result == CUDA_SUCCESS);
-    if (result == CUDA_SUCCESS)
-        recorder_note_locked(range_record("free", range));
-    recorder_unlock();
-    return result;
-}
-
 CUresult on_cuMemFree_v2(const struct call *call, CUdeviceptr address)
 {
-    struct range range = begin_free(address, NULL);
+    struct range range = lifetime_begin_free(address, NULL);
 
-    return end_release(range, REAL(call, cuMemFree_v2)(address));
+    return lifetime_end_release(range, REAL(call, cuMemFree_v2)(address));
 }
 
 CUresult on_cuMemFreeAsync(const struct call *call, CUdeviceptr address, CUstream stream)
 {
-    struct range range = begin_free(address, explicit_stream(call, stream));
+    struct range range = lifetime_begin_free(address, explicit_stream(call, stream));
 
-    return end_release(range, REAL(call, cuMemFreeAsync)(address, stream));
+    return lifetime_end_release(range, REAL(call, cuMemFreeAsync)(address, stream));
 }
 
 CUresult on_cuMemFreeHost(const struct call *call, void *address)
 {
-    struct range range = begin_free((uintptr_t)address, NULL);
+    struct range range = lifetime_begin_free((uintptr_t)address, NULL);
 
-    return end_release(range, REAL(call, cuMemFreeHost)(address));
+    return lifetime_end_release(range, REAL(call, cuMemFreeHost)(address));
 }
 
 CUresult on_cuMemUnmap(const struct call *call, CUdeviceptr address, size_t size)
 {
     struct range range = {address, size};
 
-    begin_release(range, NULL);
-    return end_release(range, REAL(call, cuMemUnmap)(address, size));
+    lifetime_begin_release(range, NULL);
+    return lifetime_end_release(range, REAL(call, cuMemUnmap)(address, size));
 }
 
 /* A mapping cannot be read until access is granted, so this and not cuMemMap is where it begins.
@@ -215,12 +164,12 @@ CUresult on_cuMemSetAccess(const struct call *call, CUdeviceptr address, size_t 
             granted |= on_device && grants[i].location.id == place.device;
     }
     if (revoked)
-        begin_release(range, NULL);
+        lifetime_begin_release(range, NULL);
     CUresult result = REAL(call, cuMemSetAccess)(address, size, grants, count);
 
     if (revoked)
-        end_release(range, result);
+        lifetime_end_release(range, result);
     else if (granted && size && result == CUDA_SUCCESS)
-        add_in_place(range, MEMORY_MAPPED, place);
+        lifetime_begin(range, MEMORY_MAPPED, place);
     return result;
 }
