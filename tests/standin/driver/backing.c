@@ -12,7 +12,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t device_bytes_used;
-static bool held;
+static unsigned holders;
 static ARRAY(struct backing *) released;
 
 static int create_junk_file(void)
@@ -77,7 +77,7 @@ struct backing *backing_retain(struct backing *backing)
 
 static void unmap_released(void)
 {
-    while (!held && released.count) {
+    while (!holders && released.count) {
         struct backing *backing = released.items[--released.count];
 
         munmap(backing->bytes, backing->size);
@@ -104,20 +104,17 @@ uint64_t backing_device_bytes_used(void)
     return used;
 }
 
-static void set_held(bool value)
-{
-    pthread_mutex_lock(&lock);
-    held = value;
-    unmap_released();
-    pthread_mutex_unlock(&lock);
-}
-
 void backings_hold(void)
 {
-    set_held(true);
+    pthread_mutex_lock(&lock);
+    holders++;
+    pthread_mutex_unlock(&lock);
 }
 
 void backings_let_go(void)
 {
-    set_held(false);
+    pthread_mutex_lock(&lock);
+    holders--;
+    unmap_released();
+    pthread_mutex_unlock(&lock);
 }

@@ -12,5 +12,6 @@ struct CUgraphExec_st {
     CUgraph snapshot;
     CUgraph source; /* may be destroyed; the snapshot has its id */
     uint64_t flags;
+    unsigned contents; /* of the snapshot */
     struct task *last_launch;
 };

@@ -1,7 +1,9 @@
 /* Changing an executable graph, by node or as a whole. A refused change leaves it as it was. */
+#include "batch.h"
 #include "exec.h"
 #include "handlers.h"
 #include "node.h"
+#include "user_object.h"
 
 struct pair {
     CUgraphNode current; /* in the exec's snapshot */
@@ -48,7 +50,7 @@ static CUgraphExecUpdateResult judge_kernel(CUgraphExec exec, const struct opera
 
     if (current->context != wanted->context)
         return CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE;
-    if (a.cooperative != b.cooperative ||
+    if (!a.cooperative != !b.cooperative || a.device_update.enabled != b.device_update.enabled ||
         ((exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) && a.priority != b.priority))
         return CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED;
     return CU_GRAPH_EXEC_UPDATE_SUCCESS;
@@ -70,6 +72,11 @@ static CUgraphExecUpdateResult judge(CUgraphExec exec, const struct operation *c
         allowed = copy_can_become(&current->copy, &wanted->copy);
     else if (current->type == CU_GRAPH_NODE_TYPE_MEMSET)
         allowed = fill_can_become(&current->fill, &wanted->fill);
+    else if (current->type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP)
+        allowed = batch_can_become(current, wanted);
+    else if (current->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        allowed = current->context == wanted->context &&
+                  current->conditional.type == wanted->conditional.type;
     return allowed ? CU_GRAPH_EXEC_UPDATE_SUCCESS : CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
 }
 
@@ -98,32 +105,40 @@ static bool match(struct matching *matching, CUgraphNode current, CUgraphNode wa
     return true;
 }
 
-/* The sink that arose next after `previous`, or the first if that is NULL. */
-static CUgraphNode next_sink(CUgraph graph, CUgraphNode previous)
+static int compare_sinks(const void *a, const void *b)
 {
-    CUgraphNode next = NULL;
+    uint64_t first = (*(const CUgraphNode *)a)->sink_since;
+    uint64_t second = (*(const CUgraphNode *)b)->sink_since;
 
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        CUgraphNode node = graph->nodes.items[i];
+    return (first > second) - (first < second);
+}
 
-        if (!node->outgoing.count && (!previous || node->sink_since > previous->sink_since) &&
-            (!next || node->sink_since < next->sink_since))
-            next = node;
-    }
-    return next;
+/* In the order in which they arose, and ended by NULL. The caller frees the array. */
+static CUgraphNode *list_sinks(CUgraph graph)
+{
+    CUgraphNode *sinks = allocate((graph->nodes.count + 1) * sizeof(CUgraphNode));
+    size_t count = 0;
+
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        if (!graph->nodes.items[i]->outgoing.count)
+            sinks[count++] = graph->nodes.items[i];
+    qsort(sinks, count, sizeof(CUgraphNode), compare_sinks);
+    return sinks;
 }
 
 static bool match_sinks(struct matching *matching, CUgraph current, CUgraph wanted)
 {
-    struct pair sinks = {next_sink(current, NULL), next_sink(wanted, NULL)};
+    CUgraphNode *old = list_sinks(current);
+    CUgraphNode *new = list_sinks(wanted);
+    size_t i = 0;
 
-    while (sinks.current && sinks.wanted) {
-        match(matching, sinks.current, sinks.wanted);
-        sinks = (struct pair){next_sink(current, sinks.current), next_sink(wanted, sinks.wanted)};
-    }
-    if (sinks.current || sinks.wanted)
-        return refuse_topology(matching->update, sinks.wanted, NULL);
-    return true;
+    for (; old[i] && new[i]; i++)
+        match(matching, old[i], new[i]);
+
+    bool matched = (!old[i] && !new[i]) || refuse_topology(matching->update, new[i], NULL);
+    free(old);
+    free(new);
+    return matched;
 }
 
 static bool match_dependencies(struct matching *matching, struct pair pair)
@@ -167,6 +182,9 @@ static bool plan(struct update *update, CUgraph current, CUgraph wanted, bool by
         struct pair pair = update->pairs.items[i];
 
         update->info.result = judge(update->exec, pair.current->operation, pair.wanted->operation);
+        if (update->info.result == CU_GRAPH_EXEC_UPDATE_SUCCESS && pair.wanted->bodies &&
+            pair.current->child->nodes.count != pair.wanted->child->nodes.count)
+            update->info.result = CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED;
         if (update->info.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) {
             update->info.errorNode = pair.wanted;
             return false;
@@ -177,17 +195,27 @@ static bool plan(struct update *update, CUgraph current, CUgraph wanted, bool by
     return possible;
 }
 
+static void adopt(struct pair pair)
+{
+    operation_release(pair.current->operation);
+    pair.current->operation = operation_retain(pair.wanted->operation);
+    if (pair.current->child)
+        user_objects_replace(pair.current->child, pair.wanted->child);
+}
+
 static CUgraphExecUpdateResultInfo update_graph(CUgraphExec exec, CUgraph current, CUgraph wanted,
                                                 bool by_insertion)
 {
     struct update update = {.exec = exec};
-    bool possible = plan(&update, current, wanted, by_insertion);
+    unsigned contents = graph_contents(wanted);
 
-    for (size_t i = 0; possible && i < update.pairs.count; i++) {
-        struct pair pair = update.pairs.items[i];
-
-        if (!pair.current->child)
-            node_replace(pair.current, operation_retain(pair.wanted->operation), NULL);
+    if ((contents | graph_contents(current)) & HOLDS_DEVICE_UPDATABLE)
+        return (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR_NOT_SUPPORTED};
+    if (plan(&update, current, wanted, by_insertion)) {
+        exec->contents |= contents;
+        user_objects_replace(current, wanted);
+        for (size_t i = 0; i < update.pairs.count; i++)
+            adopt(update.pairs.items[i]);
     }
     free(update.pairs.items);
     return update.info;
@@ -198,7 +226,7 @@ CUresult on_cuGraphExecUpdate_v2(CUgraphExec exec, CUgraph graph, CUgraphExecUpd
     if (!info)
         return CUDA_ERROR_INVALID_VALUE;
     *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR};
-    if (!object_is(exec, OBJECT_EXEC) || !object_is(graph, OBJECT_GRAPH))
+    if (!object_is(exec, OBJECT_EXEC) || !object_is(graph, OBJECT_GRAPH) || graph->was_moved)
         return CUDA_ERROR_INVALID_VALUE;
     *info = update_graph(exec, exec->snapshot, graph, false);
     return info->result == CU_GRAPH_EXEC_UPDATE_SUCCESS ? CUDA_SUCCESS
@@ -218,10 +246,22 @@ CUresult on_cuGraphExecUpdate(CUgraphExec exec, CUgraph graph, CUgraphNode *erro
     return result;
 }
 
+static CUgraphNode find_at_any_depth(CUgraph snapshot, CUgraphNode node)
+{
+    if (node->graph->object.id == snapshot->original_id)
+        return graph_find_clone(snapshot, node);
+
+    CUgraphNode parent =
+        node->graph->parent ? find_at_any_depth(snapshot, node->graph->parent) : NULL;
+    return parent ? graph_find_clone(parent->child, node) : NULL;
+}
+
 /* Trades a node that is still in the exec's source graph for its copy in the snapshot. */
 static CUresult find_in_exec(CUgraphExec exec, CUgraphNode *node)
 {
-    *node = object_is(exec, OBJECT_EXEC) ? graph_find_clone(exec->snapshot, *node) : NULL;
+    *node = object_is(exec, OBJECT_EXEC) && object_is(*node, OBJECT_NODE)
+                ? find_at_any_depth(exec->snapshot, *node)
+                : NULL;
     return *node ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 

@@ -1,6 +1,8 @@
 #include "graph.h"
 
+#include "conditional.h"
 #include "handlers.h"
+#include "user_object.h"
 
 CUgraph graph_create(void)
 {
@@ -15,6 +17,12 @@ CUgraphNodeType node_type(CUgraphNode node)
     return node->operation->type;
 }
 
+bool node_is_device_updatable(CUgraphNode node)
+{
+    return node_type(node) == CU_GRAPH_NODE_TYPE_KERNEL &&
+           node->operation->kernel.attributes.device_update.enabled;
+}
+
 void node_replace(CUgraphNode node, struct operation *operation, CUgraph child)
 {
     operation_release(node->operation);
@@ -23,7 +31,7 @@ void node_replace(CUgraphNode node, struct operation *operation, CUgraph child)
     node->operation = operation;
     node->child = child;
     if (child)
-        child->is_child = true;
+        child->parent = node;
 }
 
 CUgraphNode graph_add_node(CUgraph graph, struct operation *operation, CUgraph child)
@@ -37,13 +45,15 @@ CUgraphNode graph_add_node(CUgraph graph, struct operation *operation, CUgraph c
     node_replace(node, operation, child);
     ARRAY_PUSH(graph->nodes, node);
     graph->has_memory_nodes |= operation->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ||
-                               operation->type == CU_GRAPH_NODE_TYPE_MEM_FREE;
+                               operation->type == CU_GRAPH_NODE_TYPE_MEM_FREE ||
+                               (child && child->has_memory_nodes);
     return node;
 }
 
 static void node_free(CUgraphNode node)
 {
     node_replace(node, NULL, NULL);
+    free(node->bodies);
     free(node->incoming.items);
     free(node->outgoing.items);
     object_destroy(&node->object);
@@ -54,14 +64,63 @@ void graph_destroy(CUgraph graph)
     for (size_t i = 0; i < graph->nodes.count; i++)
         node_free(graph->nodes.items[i]);
     free(graph->nodes.items);
+    for (size_t i = 0; i < graph->conditions.count; i++)
+        condition_release(graph->conditions.items[i]);
+    free(graph->conditions.items);
+    user_objects_replace(graph, NULL);
     object_destroy(&graph->object);
+}
+
+void graph_compact(CUgraph graph)
+{
+    size_t kept = 0;
+
+    if (!graph->has_destroyed_nodes)
+        return;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        CUgraphNode node = graph->nodes.items[i];
+
+        if (node->operation) {
+            node->index = kept;
+            graph->nodes.items[kept++] = node;
+        } else {
+            node_free(node);
+        }
+    }
+    graph->nodes.count = kept;
+    graph->has_destroyed_nodes = false;
+}
+
+unsigned graph_contents(CUgraph graph)
+{
+    unsigned contents = graph->user_objects.count ? HOLDS_USER_OBJECT : 0;
+
+    graph_compact(graph);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        CUgraphNode node = graph->nodes.items[i];
+
+        if (node_type(node) == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+            contents |= HOLDS_CONDITIONAL;
+        if (node_is_device_updatable(node))
+            contents |= HOLDS_DEVICE_UPDATABLE;
+        if (node->child)
+            contents |= graph_contents(node->child);
+    }
+    return contents;
+}
+
+bool graph_encloses(CUgraph outer, CUgraph inner)
+{
+    return inner == outer || (inner->parent && graph_encloses(outer, inner->parent->graph));
 }
 
 CUgraph graph_clone(CUgraph original)
 {
     CUgraph clone = graph_create();
 
+    graph_compact(original);
     clone->original_id = original->object.id;
+    user_objects_replace(clone, original);
     for (size_t i = 0; i < original->nodes.count; i++) {
         CUgraphNode node = original->nodes.items[i];
         CUgraphNode copy = graph_add_node(clone, operation_retain(node->operation),
@@ -69,6 +128,7 @@ CUgraph graph_clone(CUgraph original)
 
         copy->original_id = node->object.id;
         copy->sink_since = node->sink_since;
+        copy->disabled = node->disabled;
     }
     for (size_t i = 0; i < clone->nodes.count; i++) {
         CUgraphNode node = original->nodes.items[i];
@@ -99,11 +159,13 @@ CUgraphNode graph_find_clone(CUgraph clone, CUgraphNode original)
 
     const CUgraphNode *found = bsearch(&original->object.id, clone->nodes.items, clone->nodes.count,
                                        sizeof(CUgraphNode), compare_originals);
-    return found ? *found : NULL;
+    return found && (*found)->operation ? *found : NULL;
 }
 
 CUgraphNode *graph_sorted_nodes(CUgraph graph)
 {
+    graph_compact(graph);
+
     CUgraphNode *sorted = allocate(graph->nodes.count * sizeof(*sorted));
     size_t *dependencies_met = allocate(graph->nodes.count * sizeof(*dependencies_met));
     size_t count = 0;
@@ -136,7 +198,7 @@ CUresult on_cuGraphCreate(CUgraph *out, unsigned flags)
 
 CUresult on_cuGraphDestroy(CUgraph graph)
 {
-    if (!object_is(graph, OBJECT_GRAPH) || graph->is_child)
+    if (!object_is(graph, OBJECT_GRAPH) || graph->parent)
         return CUDA_ERROR_INVALID_VALUE;
     if (graph->capture)
         return CUDA_ERROR_ILLEGAL_STATE;
@@ -148,7 +210,7 @@ CUresult on_cuGraphClone(CUgraph *out, CUgraph original)
 {
     if (!out || !object_is(original, OBJECT_GRAPH))
         return CUDA_ERROR_INVALID_VALUE;
-    if (original->has_memory_nodes)
+    if (original->has_memory_nodes || (graph_contents(original) & HOLDS_CONDITIONAL))
         return CUDA_ERROR_NOT_SUPPORTED;
     *out = graph_clone(original);
     return CUDA_SUCCESS;
@@ -172,15 +234,16 @@ CUresult on_cuGraphDestroyNode(CUgraphNode node)
     CUgraph graph = node->graph;
     if (graph->capture)
         return CUDA_ERROR_ILLEGAL_STATE;
-    if (graph->has_memory_nodes)
+    if (graph->has_memory_nodes || node_is_device_updatable(node))
         return CUDA_ERROR_NOT_SUPPORTED;
     while (node->incoming.count)
-        edge_remove(node->incoming.items[0]);
+        edge_remove(node->incoming.items[node->incoming.count - 1]);
     while (node->outgoing.count)
-        edge_remove(node->outgoing.items[0]);
-    ARRAY_REMOVE(graph->nodes, node->index);
-    for (size_t i = node->index; i < graph->nodes.count; i++)
-        graph->nodes.items[i]->index = i;
-    node_free(node);
+        edge_remove(node->outgoing.items[node->outgoing.count - 1]);
+    if (node_type(node) == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        node->operation->conditional.condition->has_node = false;
+    node_replace(node, NULL, NULL);
+    object_retire(&node->object);
+    graph->has_destroyed_nodes = true;
     return CUDA_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* tests/standin/driver/graph.h: graphs, their nodes and their edges.
  *
- * Ownership: a graph owns its nodes, and a node owns its child graph. */
+ * Ownership: a graph owns its nodes, and a node owns its child graph. The child of a
+ * conditional node is a hidden graph with one child-graph node for each body. */
 #pragma once
 
 #include "object.h"
@@ -18,9 +19,11 @@ struct edge {
 struct CUgraphNode_st {
     struct object object;
     CUgraph graph;
-    size_t index; /* in the graph's nodes */
-    struct operation *operation;
+    size_t index;                /* in the graph's nodes */
+    struct operation *operation; /* NULL once the node is destroyed */
     CUgraph child;
+    CUgraph *bodies;             /* the array that a conditional node lends out */
+    uint64_t seen_in;            /* the last check for duplicates that met it */
     uint64_t original_id;        /* of the node that it is a clone of; else NOT_A_CLONE */
     uint64_t sink_since;         /* orders the nodes that nothing depends on */
     bool disabled;               /* only in an executable graph */
@@ -28,21 +31,40 @@ struct CUgraphNode_st {
     ARRAY(struct edge) outgoing;
 };
 
+struct user_reference {
+    CUuserObject object;
+    uint64_t count;
+};
+
 struct CUgraph_st {
     struct object object;
-    ARRAY(CUgraphNode) nodes; /* in the order of their making */
+    ARRAY(CUgraphNode) nodes; /* in the order of their making; see graph_compact */
+    bool has_destroyed_nodes;
     uint64_t original_id;
-    bool is_child;
-    bool has_memory_nodes;
+    CUgraphNode parent; /* NULL unless it is a child or a body */
+    bool is_body;
+    bool was_moved;
+    bool has_memory_nodes; /* at any depth */
     unsigned live_execs;
-    struct capture *capture; /* that is filling it now */
+    struct capture *capture;              /* that is filling it now */
+    ARRAY(struct condition *) conditions; /* references to those made for it */
+    ARRAY(struct user_reference) user_objects;
 };
+
+/* What a graph holds, at any depth. */
+enum { HOLDS_CONDITIONAL = 1, HOLDS_DEVICE_UPDATABLE = 2, HOLDS_USER_OBJECT = 4 };
 
 #define NOT_A_CLONE UINT64_MAX
 
 CUgraph graph_create(void);
 CUgraph graph_clone(CUgraph original);
 void graph_destroy(CUgraph graph);
+/* Drops destroyed nodes from `nodes`, where they linger so that destroying one is quick. */
+void graph_compact(CUgraph graph);
+/* Also compacts the graph, at every depth. */
+unsigned graph_contents(CUgraph graph);
+/* Whether `inner` is `outer`, or lies in it at some depth. */
+bool graph_encloses(CUgraph outer, CUgraph inner);
 /* The clone of `original` in `clone`, or NULL. */
 CUgraphNode graph_find_clone(CUgraph clone, CUgraphNode original);
 /* The nodes, each after its dependencies; NULL if there is a cycle. The caller frees the array. */
@@ -52,8 +74,10 @@ CUgraphNode *graph_sorted_nodes(CUgraph graph);
 CUgraphNode graph_add_node(CUgraph graph, struct operation *operation, CUgraph child);
 void node_replace(CUgraphNode node, struct operation *operation, CUgraph child);
 CUgraphNodeType node_type(CUgraphNode node);
+bool node_is_device_updatable(CUgraphNode node);
 
-/* Whether a new node of `type` may depend on these nodes. NULL `data` means default edges. */
+/* Whether the graph takes a new node of `type` that depends on these nodes. NULL `data` means
+ * default edges. */
 CUresult graph_check_dependencies(CUgraph graph, CUgraphNodeType type, const CUgraphNode *nodes,
                                   const CUgraphEdgeData *data, size_t count);
 void node_connect_all(CUgraphNode node, const CUgraphNode *dependencies,

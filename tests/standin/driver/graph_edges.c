@@ -1,4 +1,5 @@
 /* Making and removing edges. */
+#include "conditional.h"
 #include "graph.h"
 #include "handlers.h"
 
@@ -36,12 +37,20 @@ static bool is_node_of(CUgraph graph, CUgraphNode node)
     return object_is(node, OBJECT_NODE) && node->graph == graph;
 }
 
+/* Searches from the end, where removal is cheapest. */
+static struct edge *find_in(struct edge *edges, size_t count, CUgraphNode from, CUgraphNode to)
+{
+    while (count--)
+        if (edges[count].from == from && edges[count].to == to)
+            return &edges[count];
+    return NULL;
+}
+
 static const struct edge *find_edge(CUgraphNode from, CUgraphNode to)
 {
-    for (size_t i = 0; i < to->incoming.count; i++)
-        if (to->incoming.items[i].from == from)
-            return &to->incoming.items[i];
-    return NULL;
+    return to->incoming.count < from->outgoing.count
+               ? find_in(to->incoming.items, to->incoming.count, from, to)
+               : find_in(from->outgoing.items, from->outgoing.count, from, to);
 }
 
 void edge_add(struct edge edge)
@@ -52,29 +61,41 @@ void edge_add(struct edge edge)
 
 void edge_remove(struct edge edge)
 {
-    for (size_t i = edge.to->incoming.count; i-- > 0;)
-        if (edge.to->incoming.items[i].from == edge.from)
-            ARRAY_REMOVE(edge.to->incoming, i);
-    for (size_t i = edge.from->outgoing.count; i-- > 0;)
-        if (edge.from->outgoing.items[i].to == edge.to)
-            ARRAY_REMOVE(edge.from->outgoing, i);
-    edge.from->sink_since = object_next_id();
+    CUgraphNode from = edge.from;
+    CUgraphNode to = edge.to;
+    size_t in = find_in(to->incoming.items, to->incoming.count, from, to) - to->incoming.items;
+    size_t out =
+        find_in(from->outgoing.items, from->outgoing.count, from, to) - from->outgoing.items;
+
+    ARRAY_REMOVE(to->incoming, in);
+    ARRAY_REMOVE(from->outgoing, out);
+    from->sink_since = object_next_id();
+}
+
+static bool graph_takes(CUgraph graph, CUgraphNodeType type)
+{
+    if (graph->is_body)
+        return conditional_body_takes(type);
+    return !graph->parent ||
+           (type != CU_GRAPH_NODE_TYPE_MEM_ALLOC && type != CU_GRAPH_NODE_TYPE_MEM_FREE &&
+            type != CU_GRAPH_NODE_TYPE_CONDITIONAL);
 }
 
 CUresult graph_check_dependencies(CUgraph graph, CUgraphNodeType type, const CUgraphNode *nodes,
                                   const CUgraphEdgeData *data, size_t count)
 {
+    static uint64_t checks;
+
+    checks++;
     if (!object_is(graph, OBJECT_GRAPH) || (count && !nodes))
         return CUDA_ERROR_INVALID_VALUE;
     for (size_t i = 0; i < count; i++) {
-        if (!is_node_of(graph, nodes[i]) ||
+        if (!is_node_of(graph, nodes[i]) || nodes[i]->seen_in == checks ||
             !edge_data_fits(edge_data_at(data, i), node_type(nodes[i]), type))
             return CUDA_ERROR_INVALID_VALUE;
-        for (size_t j = 0; j < i; j++)
-            if (nodes[j] == nodes[i])
-                return CUDA_ERROR_INVALID_VALUE;
+        nodes[i]->seen_in = checks;
     }
-    return CUDA_SUCCESS;
+    return graph_takes(graph, type) ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 void node_connect_all(CUgraphNode node, const CUgraphNode *dependencies,
@@ -84,20 +105,35 @@ void node_connect_all(CUgraphNode node, const CUgraphNode *dependencies,
         edge_add((struct edge){dependencies[i], node, edge_data_at(data, i)});
 }
 
+static int compare_ends(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(struct edge, data));
+}
+
+static bool lists_an_edge_twice(const CUgraphNode *from, const CUgraphNode *to, size_t count)
+{
+    struct edge *edges = allocate(count * sizeof(*edges));
+    bool twice = false;
+
+    for (size_t i = 0; i < count; i++)
+        edges[i] = (struct edge){.from = from[i], .to = to[i]};
+    qsort(edges, count, sizeof(*edges), compare_ends);
+    for (size_t i = 1; i < count; i++)
+        twice |= compare_ends(&edges[i - 1], &edges[i]) == 0;
+    free(edges);
+    return twice;
+}
+
 /* Both ends of each edge are in the graph, and no edge is listed twice. */
 static CUresult check_edge_list(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
                                 size_t count)
 {
     if (!object_is(graph, OBJECT_GRAPH) || (count && (!from || !to)))
         return CUDA_ERROR_INVALID_VALUE;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (!is_node_of(graph, from[i]) || !is_node_of(graph, to[i]) || from[i] == to[i])
             return CUDA_ERROR_INVALID_VALUE;
-        for (size_t j = 0; j < i; j++)
-            if (from[j] == from[i] && to[j] == to[i])
-                return CUDA_ERROR_INVALID_VALUE;
-    }
-    return CUDA_SUCCESS;
+    return lists_an_edge_twice(from, to, count) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 CUresult on_cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,

@@ -47,6 +47,7 @@ static CUresult list_nodes(CUgraph graph, bool roots_only, CUgraphNode *nodes, s
 
     if (!object_is(graph, OBJECT_GRAPH))
         return CUDA_ERROR_INVALID_VALUE;
+    graph_compact(graph);
     for (size_t i = 0; i < graph->nodes.count; i++)
         if (!roots_only || !graph->nodes.items[i]->incoming.count)
             ARRAY_PUSH(list, (struct edge){.to = graph->nodes.items[i]});

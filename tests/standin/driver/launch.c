@@ -2,6 +2,7 @@
 
 #include "capture.h"
 #include "device.h"
+#include "event.h"
 #include "gate.h"
 #include "handlers.h"
 #include "module.h"
@@ -47,6 +48,21 @@ static CUresult check_shape(const CUDA_KERNEL_NODE_PARAMS_v2 *params, bool coope
         return CUDA_ERROR_INVALID_VALUE;
     if (cooperative && blocks > resident * DEVICE_MULTIPROCESSORS)
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_cluster(const CUDA_KERNEL_NODE_PARAMS_v2 *params, const unsigned *cluster)
+{
+    const unsigned grid[] = {params->gridDimX, params->gridDimY, params->gridDimZ};
+    uint64_t blocks = 1;
+
+    if (!cluster[0] && !cluster[1] && !cluster[2])
+        return CUDA_SUCCESS;
+    for (size_t i = 0; i < COUNT_OF(grid); i++) {
+        blocks *= cluster[i];
+        if (!blocks || blocks > DEVICE_MAX_CLUSTER_BLOCKS || grid[i] % cluster[i])
+            return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    }
     return CUDA_SUCCESS;
 }
 
@@ -126,6 +142,7 @@ CUresult launch_operation(const CUDA_KERNEL_NODE_PARAMS_v2 *params,
     resolved.kern = resolved.func->kernel;
     resolved.ctx = resolved.func->module->context;
     TRY(check_shape(&resolved, attributes.cooperative));
+    TRY(check_cluster(&resolved, attributes.cluster));
 
     struct operation *operation = operation_create(CU_GRAPH_NODE_TYPE_KERNEL, resolved.ctx);
     operation->kernel.params = resolved;
@@ -169,47 +186,65 @@ CUresult launch_run(const struct operation *operation)
     return fault;
 }
 
+/* An event that the launch records, and the edge that a captured wait for it makes. */
+struct trigger {
+    CUevent event;
+    CUgraphEdgeData edge;
+};
+
+struct launch_options {
+    struct kernel_attributes attributes;
+    bool may_overlap;
+    struct trigger programmatic;
+    struct trigger started;
+};
+
+static CUresult read_trigger(struct trigger *out, CUstream stream, int flags, struct trigger given)
+{
+    if (!object_is(given.event, OBJECT_EVENT) || given.event->context != stream->context)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (flags || !(given.event->flags & CU_EVENT_DISABLE_TIMING) ||
+        (given.event->flags & CU_EVENT_INTERPROCESS))
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = given;
+    return CUDA_SUCCESS;
+}
+
 static CUresult read_attribute(const CUlaunchAttribute *attribute, CUstream stream,
-                               struct kernel_attributes *attributes, bool *may_overlap)
+                               struct launch_options *options)
 {
     const CUlaunchAttributeValue *value = &attribute->value;
+    CUgraphEdgeData edge = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER};
 
     switch (attribute->id) {
-    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
-        attributes->cooperative = value->cooperative;
-        return CUDA_SUCCESS;
-    case CU_LAUNCH_ATTRIBUTE_PRIORITY:
-        attributes->priority = value->priority;
+    case CU_LAUNCH_ATTRIBUTE_IGNORE:
         return CUDA_SUCCESS;
     case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION:
-        *may_overlap = value->programmaticStreamSerializationAllowed;
+        options->may_overlap = value->programmaticStreamSerializationAllowed;
         return CUDA_SUCCESS;
-    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-        if (value->clusterDim.x > 1 || value->clusterDim.y > 1 || value->clusterDim.z > 1)
-            unimplemented("a cluster of several blocks");
-        return CUDA_SUCCESS;
-    case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
-        if (!value->deviceUpdatableKernelNode.deviceUpdatable)
-            return CUDA_SUCCESS;
-        if (stream->capture)
-            unimplemented("a device-updatable node");
-        return CUDA_ERROR_INVALID_VALUE;
     case CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT:
+        edge.type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+        if (!value->programmaticEvent.triggerAtBlockStart)
+            edge.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC;
+        return read_trigger(&options->programmatic, stream, value->programmaticEvent.flags,
+                            (struct trigger){value->programmaticEvent.event, edge});
     case CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT:
-        unimplemented("an event as a launch attribute");
-    case CU_LAUNCH_ATTRIBUTE_IGNORE:
-    case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW:
-    case CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
-    case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP:
-    case CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN:
-    case CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION:
-    case CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
-    case CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING:
-        /* Hints, which change no result. */
-        return CUDA_SUCCESS;
+        return read_trigger(&options->started, stream, value->launchCompletionEvent.flags,
+                            (struct trigger){value->launchCompletionEvent.event, edge});
     default:
-        return CUDA_ERROR_INVALID_VALUE;
+        return attribute_set(&options->attributes, attribute->id, value);
     }
+}
+
+/* It fires as late as it may: when the kernel has ended. */
+static CUresult record_trigger(struct trigger trigger, CUstream stream)
+{
+    if (!trigger.event)
+        return CUDA_SUCCESS;
+    TRY(on_cuEventRecord(trigger.event, stream));
+    if (stream->capture)
+        trigger.event->frontier.data.items[0] = trigger.edge;
+    return CUDA_SUCCESS;
 }
 
 CUresult on_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **values,
@@ -221,10 +256,11 @@ CUresult on_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, 
     CUstream stream = config->hStream;
     TRY(stream_resolve_for_work(&stream));
 
-    struct kernel_attributes attributes = {.priority = stream->priority};
-    bool may_overlap = false;
+    struct launch_options options = {.attributes.priority = stream->priority};
     for (unsigned i = 0; i < config->numAttrs; i++)
-        TRY(read_attribute(&config->attrs[i], stream, &attributes, &may_overlap));
+        TRY(read_attribute(&config->attrs[i], stream, &options));
+    if (options.attributes.device_update.enabled && !stream->capture)
+        return CUDA_ERROR_INVALID_VALUE;
 
     TRY(function_resolve(&function, stream->context));
     if (function->module->context != stream->context)
@@ -241,9 +277,11 @@ CUresult on_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, 
                                                .sharedMemBytes = config->sharedMemBytes,
                                                .kernelParams = values,
                                                .extra = extra};
-    TRY(launch_operation(&params, attributes, &operation));
-    return stream->capture ? capture_add_node(stream, operation, may_overlap)
-                           : stream_submit(stream, operation);
+    TRY(launch_operation(&params, options.attributes, &operation));
+    TRY(stream->capture ? capture_add_node(stream, operation, options.may_overlap)
+                        : stream_submit(stream, operation));
+    TRY(record_trigger(options.programmatic, stream));
+    return record_trigger(options.started, stream);
 }
 
 CUresult on_cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -1,10 +1,11 @@
 #include "node.h"
 
+#include "batch.h"
+#include "conditional.h"
 #include "context.h"
 #include "copy.h"
 #include "event.h"
 #include "fill.h"
-#include "gate.h"
 #include "handlers.h"
 #include "launch.h"
 #include "pool.h"
@@ -52,18 +53,51 @@ static CUresult prepare_host(const CUDA_HOST_NODE_PARAMS_v2 *given, struct opera
     return CUDA_SUCCESS;
 }
 
-static CUresult prepare_child(const CUDA_CHILD_GRAPH_NODE_PARAMS *given, struct operation **out,
-                              CUgraph *child)
+static bool can_move(CUgraph child, CUgraph parent)
 {
-    if (given->ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE)
-        unimplemented("moving a graph into its parent");
-    TRY(on_cuGraphClone(child, given->graph));
+    return parent && object_is(child, OBJECT_GRAPH) && !child->parent && !child->capture &&
+           !graph_encloses(child, parent);
+}
+
+static CUresult prepare_child(CUgraph graph, const CUDA_CHILD_GRAPH_NODE_PARAMS *given,
+                              struct operation **out, CUgraph *child)
+{
+    if (given->ownership == CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE) {
+        TRY(on_cuGraphClone(child, given->graph));
+    } else {
+        if (given->ownership != CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE ||
+            !can_move(given->graph, graph))
+            return CUDA_ERROR_INVALID_VALUE;
+        if ((graph_contents(given->graph) & HOLDS_CONDITIONAL) ||
+            (given->graph->has_memory_nodes && (graph->parent || given->graph->live_execs)))
+            return CUDA_ERROR_NOT_SUPPORTED;
+        *child = given->graph;
+        (*child)->was_moved = true;
+    }
     *out = operation_create(CU_GRAPH_NODE_TYPE_GRAPH, NULL);
     return CUDA_SUCCESS;
 }
 
-static CUresult prepare(const CUgraphNodeParams *params, struct kernel_attributes attributes,
-                        struct operation **out, CUgraph *child)
+/* No semaphore can be imported, so any that a node names is invalid. */
+static CUresult prepare_semaphores(CUgraphNodeType type, unsigned count, struct operation **out)
+{
+    if (count)
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = operation_create(type, NULL);
+    return CUDA_SUCCESS;
+}
+
+static CUresult prepare_batch(const CUDA_BATCH_MEM_OP_NODE_PARAMS_v2 *given, struct operation **out)
+{
+    const CUDA_BATCH_MEM_OP_NODE_PARAMS params = {given->ctx, given->count, given->paramArray,
+                                                  given->flags};
+
+    return batch_operation(&params, out);
+}
+
+/* `graph` takes a new node; it is NULL for a change to an old one. */
+static CUresult prepare(CUgraph graph, const CUgraphNodeParams *params,
+                        struct kernel_attributes attributes, struct operation **out, CUgraph *child)
 {
     *child = NULL;
     if (params->reserved0[0] || params->reserved0[1] || params->reserved0[2] || params->reserved2)
@@ -79,7 +113,7 @@ static CUresult prepare(const CUgraphNodeParams *params, struct kernel_attribute
     case CU_GRAPH_NODE_TYPE_HOST:
         return prepare_host(&params->host, out);
     case CU_GRAPH_NODE_TYPE_GRAPH:
-        return prepare_child(&params->graph, out, child);
+        return prepare_child(graph, &params->graph, out, child);
     case CU_GRAPH_NODE_TYPE_EMPTY:
         *out = operation_create(params->type, NULL);
         return CUDA_SUCCESS;
@@ -93,10 +127,14 @@ static CUresult prepare(const CUgraphNodeParams *params, struct kernel_attribute
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         return pool_free_node(params->free.dptr, out);
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
+        return prepare_semaphores(params->type, params->extSemSignal.numExtSems, out);
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT:
+        return prepare_semaphores(params->type, params->extSemWait.numExtSems, out);
     case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+        return prepare_batch(&params->memOp, out);
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
-        unimplemented("a semaphore, batch or conditional node");
+        return graph ? conditional_prepare(graph, &params->conditional, out, child)
+                     : CUDA_ERROR_NOT_SUPPORTED;
     default:
         return CUDA_ERROR_INVALID_VALUE;
     }
@@ -114,11 +152,11 @@ CUresult node_prepare_change(CUgraphNode node, const CUgraphNodeParams *params,
 
     if (!params || params->type != node_type(node))
         return CUDA_ERROR_INVALID_VALUE;
-    if (is_memory_type(params->type))
+    if (is_memory_type(params->type) || (node->child && node->child->has_memory_nodes))
         return CUDA_ERROR_NOT_SUPPORTED;
     if (params->type == CU_GRAPH_NODE_TYPE_KERNEL)
         attributes = node->operation->kernel.attributes;
-    return prepare(params, attributes, operation, child);
+    return prepare(NULL, params, attributes, operation, child);
 }
 
 CUresult on_cuGraphAddNode_v2(CUgraphNode *out, CUgraph graph, const CUgraphNode *dependencies,
@@ -130,15 +168,15 @@ CUresult on_cuGraphAddNode_v2(CUgraphNode *out, CUgraph graph, const CUgraphNode
     if (!out || !params)
         return CUDA_ERROR_INVALID_VALUE;
     TRY(graph_check_dependencies(graph, params->type, dependencies, data, count));
-    if (graph->is_child && is_memory_type(params->type))
-        return CUDA_ERROR_NOT_SUPPORTED;
-    TRY(prepare(params, (struct kernel_attributes){0}, &operation, &child));
+    TRY(prepare(graph, params, (struct kernel_attributes){0}, &operation, &child));
     if (params->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
         params->alloc.dptr = operation->pool.base;
 
     /* `out` may point into `dependencies`. */
     CUgraphNode node = graph_add_node(graph, operation, child);
     node_connect_all(node, dependencies, data, count);
+    if (params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        params->conditional.phGraph_out = conditional_lend_bodies(node);
     *out = node;
     return CUDA_SUCCESS;
 }
@@ -187,34 +225,36 @@ CUresult on_cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID i
                                           CUkernelNodeAttrValue *value)
 {
     TRY(check_access(node, CU_GRAPH_NODE_TYPE_KERNEL, value));
-    /* No node is ever device-updatable. */
-    memset(value, 0, sizeof(*value));
-    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-        value->cooperative = node->operation->kernel.attributes.cooperative;
-    else if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY)
-        value->priority = node->operation->kernel.attributes.priority;
-    else if (id != CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE)
-        unimplemented("this attribute");
+    return attribute_get(&node->operation->kernel.attributes, id, value);
+}
+
+static CUresult replace_attributes(CUgraphNode node, struct kernel_attributes attributes)
+{
+    struct operation *operation;
+
+    TRY(launch_operation(&node->operation->kernel.params, attributes, &operation));
+    node_replace(node, operation, NULL);
     return CUDA_SUCCESS;
 }
 
 CUresult on_cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
                                           const CUkernelNodeAttrValue *value)
 {
-    struct operation *operation;
-
     TRY(check_access(node, CU_GRAPH_NODE_TYPE_KERNEL, value));
 
     struct kernel_attributes attributes = node->operation->kernel.attributes;
-    if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-        attributes.cooperative = value->cooperative;
-    else if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY)
-        attributes.priority = value->priority;
-    else
-        unimplemented("this attribute");
-    TRY(launch_operation(&node->operation->kernel.params, attributes, &operation));
-    node_replace(node, operation, NULL);
-    return CUDA_SUCCESS;
+    TRY(attribute_set(&attributes, id, value));
+    return replace_attributes(node, attributes);
+}
+
+CUresult on_cuGraphKernelNodeCopyAttributes(CUgraphNode target, CUgraphNode source)
+{
+    TRY(check_access(target, CU_GRAPH_NODE_TYPE_KERNEL, source));
+    TRY(check_access(source, CU_GRAPH_NODE_TYPE_KERNEL, target));
+    if (target->operation->context != source->operation->context ||
+        node_is_device_updatable(target) || node_is_device_updatable(source))
+        return CUDA_ERROR_INVALID_VALUE;
+    return replace_attributes(target, source->operation->kernel.attributes);
 }
 
 CUresult on_cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_PARAMS *params)
@@ -280,5 +320,28 @@ CUresult on_cuGraphMemFreeNodeGetParams(CUgraphNode node, CUdeviceptr *base)
 {
     TRY(check_access(node, CU_GRAPH_NODE_TYPE_MEM_FREE, base));
     *base = node->operation->pool.base;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphBatchMemOpNodeGetParams(CUgraphNode node, CUDA_BATCH_MEM_OP_NODE_PARAMS *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, params));
+    *params = node->operation->batch;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphExternalSemaphoresSignalNodeGetParams(CUgraphNode node,
+                                                         CUDA_EXT_SEM_SIGNAL_NODE_PARAMS *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL, params));
+    *params = (CUDA_EXT_SEM_SIGNAL_NODE_PARAMS){0};
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuGraphExternalSemaphoresWaitNodeGetParams(CUgraphNode node,
+                                                       CUDA_EXT_SEM_WAIT_NODE_PARAMS *params)
+{
+    TRY(check_access(node, CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT, params));
+    *params = (CUDA_EXT_SEM_WAIT_NODE_PARAMS){0};
     return CUDA_SUCCESS;
 }

@@ -61,6 +61,21 @@ static CUgraphNodeParams event_wait(CUevent event)
     return (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_WAIT_EVENT, .eventWait.event = event};
 }
 
+static CUgraphNodeParams batch(const CUDA_BATCH_MEM_OP_NODE_PARAMS *given)
+{
+    return widened(CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, given, sizeof(*given));
+}
+
+static CUgraphNodeParams semaphore_signal(const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS *given)
+{
+    return widened(CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL, given, sizeof(*given));
+}
+
+static CUgraphNodeParams semaphore_wait(const CUDA_EXT_SEM_WAIT_NODE_PARAMS *given)
+{
+    return widened(CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT, given, sizeof(*given));
+}
+
 static CUresult add(CUgraphNode *out, CUgraph graph, const CUgraphNode *dependencies, size_t count,
                     CUgraphNodeParams params)
 {
@@ -153,6 +168,27 @@ CUresult on_cuGraphAddMemFreeNode(CUgraphNode *out, CUgraph graph, const CUgraph
                widened(CU_GRAPH_NODE_TYPE_MEM_FREE, &base, sizeof(base)));
 }
 
+CUresult on_cuGraphAddBatchMemOpNode(CUgraphNode *out, CUgraph graph,
+                                     const CUgraphNode *dependencies, size_t count,
+                                     const CUDA_BATCH_MEM_OP_NODE_PARAMS *params)
+{
+    return add(out, graph, dependencies, count, batch(params));
+}
+
+CUresult on_cuGraphAddExternalSemaphoresSignalNode(CUgraphNode *out, CUgraph graph,
+                                                   const CUgraphNode *dependencies, size_t count,
+                                                   const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS *params)
+{
+    return add(out, graph, dependencies, count, semaphore_signal(params));
+}
+
+CUresult on_cuGraphAddExternalSemaphoresWaitNode(CUgraphNode *out, CUgraph graph,
+                                                 const CUgraphNode *dependencies, size_t count,
+                                                 const CUDA_EXT_SEM_WAIT_NODE_PARAMS *params)
+{
+    return add(out, graph, dependencies, count, semaphore_wait(params));
+}
+
 CUresult on_cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1 *params)
 {
     return set(node, kernel_v1(params));
@@ -187,6 +223,25 @@ CUresult on_cuGraphEventRecordNodeSetEvent(CUgraphNode node, CUevent event)
 CUresult on_cuGraphEventWaitNodeSetEvent(CUgraphNode node, CUevent event)
 {
     return set(node, event_wait(event));
+}
+
+CUresult on_cuGraphBatchMemOpNodeSetParams(CUgraphNode node,
+                                           const CUDA_BATCH_MEM_OP_NODE_PARAMS *params)
+{
+    return set(node, batch(params));
+}
+
+CUresult
+on_cuGraphExternalSemaphoresSignalNodeSetParams(CUgraphNode node,
+                                                const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS *params)
+{
+    return set(node, semaphore_signal(params));
+}
+
+CUresult on_cuGraphExternalSemaphoresWaitNodeSetParams(CUgraphNode node,
+                                                       const CUDA_EXT_SEM_WAIT_NODE_PARAMS *params)
+{
+    return set(node, semaphore_wait(params));
 }
 
 CUresult on_cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode node,
@@ -232,4 +287,24 @@ CUresult on_cuGraphExecEventRecordNodeSetEvent(CUgraphExec exec, CUgraphNode nod
 CUresult on_cuGraphExecEventWaitNodeSetEvent(CUgraphExec exec, CUgraphNode node, CUevent event)
 {
     return set_in_exec(exec, node, event_wait(event));
+}
+
+CUresult on_cuGraphExecBatchMemOpNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                               const CUDA_BATCH_MEM_OP_NODE_PARAMS *params)
+{
+    return set_in_exec(exec, node, batch(params));
+}
+
+CUresult
+on_cuGraphExecExternalSemaphoresSignalNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                                    const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS *params)
+{
+    return set_in_exec(exec, node, semaphore_signal(params));
+}
+
+CUresult
+on_cuGraphExecExternalSemaphoresWaitNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                                  const CUDA_EXT_SEM_WAIT_NODE_PARAMS *params)
+{
+    return set_in_exec(exec, node, semaphore_wait(params));
 }

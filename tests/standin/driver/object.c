@@ -2,16 +2,42 @@
 
 #include "support.h"
 
-static struct object *buckets[65521];
+static struct object *first_buckets[1021];
+static struct object **buckets = first_buckets;
+static size_t bucket_count = COUNT_OF(first_buckets);
+static size_t live_objects;
 
 /* The link that points at the handle's object, or the null link that ends its bucket. */
 static struct object **link_to(const void *handle)
 {
-    struct object **link = &buckets[(uintptr_t)handle % COUNT_OF(buckets)];
+    struct object **link = &buckets[(uintptr_t)handle % bucket_count];
 
     while (*link && *link != handle)
         link = &(*link)->next_in_bucket;
     return link;
+}
+
+static void enter(struct object *object)
+{
+    object->next_in_bucket = NULL;
+    *link_to(object) = object;
+}
+
+static void grow(void)
+{
+    struct object **old = buckets;
+    size_t old_count = bucket_count;
+
+    bucket_count = 2 * old_count + 1;
+    buckets = allocate(bucket_count * sizeof(struct object *));
+    for (size_t i = 0; i < old_count; i++) {
+        for (struct object *object = old[i], *next; object; object = next) {
+            next = object->next_in_bucket;
+            enter(object);
+        }
+    }
+    if (old != first_buckets)
+        free(old);
 }
 
 uint64_t object_next_id(void)
@@ -27,7 +53,9 @@ void *object_create(enum object_kind kind, size_t size)
 
     object->kind = kind;
     object->id = object_next_id();
-    *link_to(object) = object;
+    if (++live_objects > 2 * bucket_count)
+        grow();
+    enter(object);
     return object;
 }
 
@@ -35,8 +63,10 @@ void object_retire(struct object *object)
 {
     struct object **link = link_to(object);
 
-    if (*link)
-        *link = object->next_in_bucket;
+    if (!*link)
+        return;
+    *link = object->next_in_bucket;
+    live_objects--;
 }
 
 void object_destroy(struct object *object)

@@ -19,6 +19,8 @@ enum object_kind {
     OBJECT_GRAPH,
     OBJECT_NODE,
     OBJECT_EXEC,
+    OBJECT_CONDITION,
+    OBJECT_USER,
 };
 
 /* The first member of whatever a handle points at. */

@@ -1,5 +1,7 @@
 #include "operation.h"
 
+#include "batch.h"
+#include "conditional.h"
 #include "copy.h"
 #include "fill.h"
 #include "gate.h"
@@ -34,6 +36,10 @@ void operation_release(struct operation *operation)
         free(operation->copy.staging);
     } else if (operation->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
         pool_disown(&operation->pool);
+    } else if (operation->type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP) {
+        free(operation->batch.paramArray);
+    } else if (operation->type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+        condition_release(operation->conditional.condition);
     }
     free(operation);
 }
@@ -61,7 +67,7 @@ static CUresult run_transfer(const struct operation *operation)
     return CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
-CUresult operation_run(const struct operation *operation)
+CUresult operation_run(const struct operation *operation, unsigned *progress)
 {
     switch (operation->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
@@ -75,8 +81,10 @@ CUresult operation_run(const struct operation *operation)
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         pool_run(operation);
         return CUDA_SUCCESS;
+    case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
+        return batch_run(operation, progress);
     default:
-        /* Empty, child and event nodes only order other work. */
+        /* The other nodes only order other work. */
         return CUDA_SUCCESS;
     }
 }

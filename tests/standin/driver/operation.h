@@ -4,15 +4,11 @@
  * operation never changes once it is shared. Needs the API lock. */
 #pragma once
 
+#include "attributes.h"
 #include "counters.h"
 #include "ptx.h"
 
 #include <cuda.h>
-
-struct kernel_attributes {
-    bool cooperative;
-    int priority;
-};
 
 struct kernel_call {
     CUDA_KERNEL_NODE_PARAMS_v2 params; /* its argument lists point into this operation */
@@ -58,6 +54,11 @@ struct pool_use {
     uint64_t region_id;
 };
 
+struct conditional {
+    struct condition *condition; /* an owned reference */
+    CUgraphConditionalNodeType type;
+};
+
 struct operation {
     unsigned references;
     CUgraphNodeType type;
@@ -69,6 +70,8 @@ struct operation {
         CUDA_HOST_NODE_PARAMS host;
         struct event_use event;
         struct pool_use pool;
+        CUDA_BATCH_MEM_OP_NODE_PARAMS batch; /* owns its array */
+        struct conditional conditional;
     };
 };
 
@@ -77,5 +80,6 @@ struct operation *operation_create(CUgraphNodeType type, CUcontext context);
 struct operation *operation_retain(struct operation *operation);
 void operation_release(struct operation *operation);
 
-/* Returns the fault, if any. Drops the API lock while the work runs. */
-CUresult operation_run(const struct operation *operation);
+/* Returns the fault, if any. Drops the API lock while the work runs. CUDA_ERROR_NOT_READY asks
+ * for a later call with the same `*progress`, which starts at 0. */
+CUresult operation_run(const struct operation *operation, unsigned *progress);

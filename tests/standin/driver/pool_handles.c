@@ -52,6 +52,11 @@ CUresult on_cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+CUresult on_cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
+{
+    return on_cuDeviceGetDefaultMemPool(out, device);
+}
+
 CUresult on_cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
 {
     TRY(pool_check_properties(properties));

@@ -8,6 +8,10 @@
 #include <time.h>
 
 #define NEVER UINT64_MAX
+#define POLL_INTERVAL_NS ((uint64_t)100000)
+
+/* Blocks of one kernel may wait for each other, and the seeded order must survive that. */
+enum { ROUNDS_BEFORE_MAKING_WAY = 64 };
 
 struct task {
     unsigned references;
@@ -16,7 +20,11 @@ struct task {
     uint64_t due_ns;
     uint64_t finished_ns;
     size_t blockers; /* unfinished earlier tasks, plus one until it is submitted */
+    task_sequel sequel;
+    void *subject;
+    unsigned progress; /* of the operation, or else the calls of the sequel */
     bool is_node;
+    bool polling;
     bool awaited;
     bool done;
     ARRAY(struct task *) earlier; /* references */
@@ -24,16 +32,21 @@ struct task {
 };
 
 struct lane {
-    bool started;
+    bool has_thread; /* a thread whose kernel polls leaves the lane */
     pthread_cond_t changed;
-    ARRAY(struct task *) ready;
+    ARRAY(struct task *) delayed;
+    ARRAY(struct task *) due; /* a heap, ordered by goes_before */
 };
 
 static struct lane device_lane = {.changed = PTHREAD_COND_INITIALIZER};
 static struct lane host_lane = {.changed = PTHREAD_COND_INITIALIZER};
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static size_t unfinished_tasks;
+static size_t polling_tasks;
 static bool delaying = true;
+
+static _Thread_local struct task *running_task;
+static _Thread_local unsigned polling_rounds;
 
 static void *serve_lane(void *argument);
 
@@ -83,6 +96,12 @@ uint64_t task_finish_time_ns(const struct task *task)
     return task->finished_ns;
 }
 
+void task_set_sequel(struct task *task, task_sequel sequel, void *subject)
+{
+    task->sequel = sequel;
+    task->subject = subject;
+}
+
 void task_follow(struct task *task, struct task *earlier)
 {
     if (task_is_done(earlier))
@@ -93,22 +112,44 @@ void task_follow(struct task *task, struct task *earlier)
     ARRAY_PUSH(earlier->later, task);
 }
 
-static void unblock(struct task *task)
+static void staff(struct lane *lane)
 {
-    bool on_host = task->operation && task->operation->type == CU_GRAPH_NODE_TYPE_HOST;
-    struct lane *lane = on_host ? &host_lane : &device_lane;
     pthread_t thread;
 
-    if (--task->blockers)
-        return;
-    ARRAY_PUSH(lane->ready, task);
     pthread_cond_signal(&lane->changed);
-    if (lane->started)
+    if (lane->has_thread)
         return;
     if (pthread_create(&thread, NULL, serve_lane, lane) != 0)
         stop("cannot start a thread");
     pthread_detach(thread);
-    lane->started = true;
+    lane->has_thread = true;
+}
+
+static void unblock(struct task *task)
+{
+    bool on_host = task->operation && task->operation->type == CU_GRAPH_NODE_TYPE_HOST;
+    struct lane *lane = on_host ? &host_lane : &device_lane;
+
+    if (--task->blockers)
+        return;
+    ARRAY_PUSH(lane->delayed, task);
+    staff(lane);
+}
+
+static void wake_lanes(void)
+{
+    pthread_cond_signal(&device_lane.changed);
+    pthread_cond_signal(&host_lane.changed);
+}
+
+/* What a task polls for may be any other task's work, so nothing is delayed meanwhile. */
+static void set_polling(struct task *task, bool polling)
+{
+    if (task->polling == polling)
+        return;
+    task->polling = polling;
+    polling_tasks = polling ? polling_tasks + 1 : polling_tasks - 1;
+    wake_lanes();
 }
 
 void task_submit(struct task *task)
@@ -120,6 +161,7 @@ void task_submit(struct task *task)
 
 static void finish(struct task *task)
 {
+    set_polling(task, false);
     task->done = true;
     task->finished_ns = monotonic_ns();
     for (size_t i = 0; i < task->later.count; i++)
@@ -143,23 +185,60 @@ static bool goes_before(const struct task *task, const struct task *other)
     return task->awaited != other->awaited ? task->awaited : task->rank < other->rank;
 }
 
+static void push_due(struct lane *lane, struct task *task)
+{
+    size_t at = lane->due.count;
+
+    ARRAY_PUSH(lane->due, task);
+    for (; at && goes_before(task, lane->due.items[(at - 1) / 2]); at = (at - 1) / 2)
+        lane->due.items[at] = lane->due.items[(at - 1) / 2];
+    lane->due.items[at] = task;
+}
+
+static struct task *pop_due(struct lane *lane)
+{
+    struct task **heap = lane->due.items;
+    struct task *first = heap[0];
+    struct task *last = heap[--lane->due.count];
+    size_t at = 0;
+
+    for (size_t child; (child = 2 * at + 1) < lane->due.count; at = child) {
+        child += child + 1 < lane->due.count && goes_before(heap[child + 1], heap[child]);
+        if (!goes_before(heap[child], last))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+/* For when tasks have become awaited, which spoils the heap's order. */
+static void reconsider_due(struct lane *lane)
+{
+    while (lane->due.count)
+        ARRAY_PUSH(lane->delayed, lane->due.items[--lane->due.count]);
+}
+
 /* Takes the task to run now. If there is none, says when there will be. */
 static struct task *take_next(struct lane *lane, uint64_t *next_due_ns)
 {
-    uint64_t now = delaying ? monotonic_ns() : NEVER;
-    struct task *next = NULL;
+    uint64_t now = monotonic_ns();
+    size_t kept = 0;
 
     *next_due_ns = NEVER;
-    for (size_t i = 0; i < lane->ready.count; i++) {
-        struct task *task = lane->ready.items[i];
+    for (size_t i = 0; i < lane->delayed.count; i++) {
+        struct task *task = lane->delayed.items[i];
+        bool hurried = !task->polling && (task->awaited || polling_tasks || !delaying);
 
-        if (!task->awaited && task->due_ns > now)
+        if (hurried || task->due_ns <= now) {
+            push_due(lane, task);
+        } else {
             *next_due_ns = smaller(*next_due_ns, task->due_ns);
-        else if (!next || goes_before(task, next))
-            next = task;
+            lane->delayed.items[kept++] = task;
+        }
     }
-    ARRAY_ERASE(lane->ready, next);
-    return next;
+    lane->delayed.count = kept;
+    return lane->due.count ? pop_due(lane) : NULL;
 }
 
 static void sleep_until(pthread_cond_t *condition, uint64_t deadline_ns)
@@ -171,44 +250,6 @@ static void sleep_until(pthread_cond_t *condition, uint64_t deadline_ns)
         pthread_cond_wait(condition, &api_lock);
     else
         pthread_cond_clockwait(condition, &api_lock, CLOCK_MONOTONIC, &deadline);
-}
-
-static void run(struct lane *lane, const struct task *task)
-{
-    if (!task->operation || sticky_error() != CUDA_SUCCESS)
-        return;
-    counters.nodes_run += task->is_node;
-    if (lane == &device_lane)
-        backings_hold();
-    sticky_error_raise(operation_run(task->operation));
-    if (lane == &device_lane)
-        backings_let_go();
-}
-
-static void *serve_lane(void *argument)
-{
-    struct lane *lane = argument;
-
-    gate_forbid_this_thread();
-    pthread_mutex_lock(&api_lock);
-    for (;;) {
-        uint64_t next_due_ns;
-        struct task *task = take_next(lane, &next_due_ns);
-
-        if (task) {
-            run(lane, task);
-            finish(task);
-        } else {
-            sleep_until(&lane->changed, next_due_ns);
-        }
-    }
-    return NULL;
-}
-
-static void wake_lanes(void)
-{
-    pthread_cond_signal(&device_lane.changed);
-    pthread_cond_signal(&host_lane.changed);
 }
 
 static void mark_awaited(struct task *last)
@@ -226,6 +267,80 @@ static void mark_awaited(struct task *last)
             ARRAY_PUSH(unvisited, task->earlier.items[i]);
     }
     free(unvisited.items);
+    reconsider_due(&device_lane);
+    reconsider_due(&host_lane);
+}
+
+/* False if it must be tried again. */
+static bool run_operation(struct lane *lane, struct task *task)
+{
+    if (!task->operation || sticky_error() != CUDA_SUCCESS)
+        return true;
+    counters.nodes_run += task->is_node;
+    task->is_node = false;
+    running_task = task;
+    if (lane == &device_lane)
+        backings_hold();
+
+    CUresult result = operation_run(task->operation, &task->progress);
+    if (lane == &device_lane)
+        backings_let_go();
+    if (result != CUDA_ERROR_NOT_READY)
+        sticky_error_raise(result);
+    return result != CUDA_ERROR_NOT_READY;
+}
+
+static void run(struct lane *lane, struct task *task)
+{
+    if (!run_operation(lane, task)) {
+        set_polling(task, true);
+        task->due_ns = monotonic_ns() + POLL_INTERVAL_NS;
+        ARRAY_PUSH(lane->delayed, task);
+        return;
+    }
+
+    struct task *next = task->sequel ? task->sequel(task->subject, task->progress++) : NULL;
+    if (!next) {
+        finish(task);
+        return;
+    }
+    task_follow(task, next);
+    if (task->awaited)
+        mark_awaited(next);
+    task_release(next);
+}
+
+static void *serve_lane(void *argument)
+{
+    struct lane *lane = argument;
+
+    gate_forbid_this_thread();
+    pthread_mutex_lock(&api_lock);
+    do {
+        uint64_t next_due_ns;
+        struct task *task = take_next(lane, &next_due_ns);
+
+        polling_rounds = 0;
+        if (task)
+            run(lane, task);
+        else
+            sleep_until(&lane->changed, next_due_ns);
+    } while (polling_rounds < ROUNDS_BEFORE_MAKING_WAY);
+    pthread_mutex_unlock(&api_lock);
+    return NULL;
+}
+
+void scheduler_make_way(void)
+{
+    if (polling_rounds == ROUNDS_BEFORE_MAKING_WAY) {
+        nanosleep(&(struct timespec){.tv_nsec = POLL_INTERVAL_NS}, NULL);
+    } else if (++polling_rounds == ROUNDS_BEFORE_MAKING_WAY) {
+        pthread_mutex_lock(&api_lock);
+        set_polling(running_task, true);
+        device_lane.has_thread = false;
+        staff(&device_lane);
+        pthread_mutex_unlock(&api_lock);
+    }
 }
 
 static void await(struct task *task)

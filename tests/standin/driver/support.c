@@ -48,7 +48,7 @@ void *array_open_gap(void *items, size_t item_size, size_t count, size_t *capaci
     char *bytes = items;
 
     if (!bytes || count == *capacity) {
-        *capacity = count ? 2 * count : 2;
+        *capacity = count ? 2 * count : 1;
         bytes = realloc(items, *capacity * item_size);
         if (!bytes)
             stop("out of host memory");

@@ -120,12 +120,14 @@ static void call_a_stub(void)
     cuGetExportTable(NULL, NULL);
 }
 
-static void add_a_conditional_node(void)
+static void limit_a_pool(void)
 {
-    CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL};
+    const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                       .location.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                       .maxSize = MIB};
 
     start_gpu();
-    cuGraphAddNode(&(CUgraphNode){0}, new_graph(), NULL, NULL, 0, &params);
+    cuMemPoolCreate(&(CUmemoryPool){0}, &properties);
 }
 
 static void use_a_destroyed_stream(void)
@@ -140,7 +142,7 @@ static void use_a_destroyed_stream(void)
 Test(process, what_is_missing_or_undefined_stops_with_its_name)
 {
     assert_stops(call_a_stub, "cuGetExportTable is not implemented");
-    assert_stops(add_a_conditional_node, "cuGraphAddNode_v2: a semaphore, batch or conditional");
+    assert_stops(limit_a_pool, "cuMemPoolCreate: a limit on a pool's size is not implemented");
     assert_stops(use_a_destroyed_stream, "is not a live stream");
 }
 
