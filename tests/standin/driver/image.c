@@ -46,8 +46,9 @@ static bool find_span(void *image, uint64_t address, struct ptx_span *out)
     return region_span_for_kernel(running_context, address, out);
 }
 
-static bool allocate_variable(void *image, uint64_t size, struct ptx_span *out)
+static bool allocate_variable(void *image, uint64_t size, bool managed, struct ptx_span *out)
 {
+    (void)managed;
     const struct region *region = region_allocate((struct region){
         .kind = REGION_VARIABLE, .size = size ? size : 1, .image = image, .accessible = true});
 

@@ -98,6 +98,7 @@ struct ptx_services {
     void (*assert_failed)(struct ptx_thread *thread, uint64_t message, uint64_t file, uint32_t line,
                           uint64_t function);
     int32_t (*print)(struct ptx_thread *thread, uint64_t format, uint64_t arguments);
+    void (*set_conditional)(struct ptx_thread *thread, uint64_t handle, uint32_t value);
     uint64_t (*nanoseconds)(void);
     uint64_t (*round_float)(double value, enum ptx_format format, enum ptx_rounding rounding,
                             bool saturate);

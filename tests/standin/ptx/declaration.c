@@ -18,7 +18,7 @@ static const struct type types[] = {
     {"f16", TYPE_HALF, 16, 1, "f16"},       {"f16x2", TYPE_HALF, 16, 2, "f16"},
     {"bf16", TYPE_HALF, 16, 1, "bf16"},     {"bf16x2", TYPE_HALF, 16, 2, "bf16"},
     {"e4m3x2", TYPE_STORAGE, 8, 2, "e4m3"}, {"e5m2x2", TYPE_STORAGE, 8, 2, "e5m2"},
-    {"tf32", TYPE_STORAGE, 32, 1, "tf32"},
+    {"tf32", TYPE_STORAGE, 32, 1, "tf32"},  {"f32x2", TYPE_FLOAT, 32, 2, "f32"},
 };
 
 const struct type *type_named(struct name name)
@@ -99,6 +99,7 @@ static void parse_attributes(struct lexer *lexer, struct variable *variable)
             lexer_expect(lexer, "(");
             lexer_expect(lexer, ".managed");
             lexer_expect(lexer, ")");
+            variable->is_managed = true;
         } else if (lexer_accept(lexer, ".v2") || lexer_accept(lexer, ".v4")) {
             elements = name_is(word, "v2") ? 2 : 4;
         } else {

@@ -68,6 +68,9 @@ static void emit_system_call(struct emitter *e, const struct call *call)
     } else if (name_is(call->callee->name, "vprintf")) {
         emit(e, "%s = host->print(t, %s, %s); ", scalar_slot(e, call->results, 0, 32),
              scalar_slot(e, arguments, 0, 64), scalar_slot(e, arguments, 1, 64));
+    } else if (name_is(call->callee->name, "cudaGraphSetConditional")) {
+        emit(e, "host->set_conditional(t, %s, %s); ", scalar_slot(e, arguments, 0, 64),
+             scalar_slot(e, arguments, 1, 32));
     } else {
         e->rejected_name = call->callee->name;
         reject(e);

@@ -263,6 +263,14 @@ static void emit_fence(struct emitter *e)
     emit(e, "__atomic_thread_fence(%s); ", ordering);
 }
 
+/* A policy is opaque, and only ever a hint to a cache. */
+static void emit_createpolicy(struct emitter *e)
+{
+    take(e, "fractional");
+    take_cache_hints(e);
+    write_bits(e, operand_at(e, 0), "0");
+}
+
 bool emit_memory(struct emitter *e)
 {
     if (is_opcode(e, "ld") || is_opcode(e, "ldu"))
@@ -277,6 +285,8 @@ bool emit_memory(struct emitter *e)
         emit_isspacep(e);
     else if (is_opcode(e, "fence") || is_opcode(e, "membar"))
         emit_fence(e);
+    else if (is_opcode(e, "createpolicy"))
+        emit_createpolicy(e);
     else if (is_opcode(e, "prefetch") || is_opcode(e, "prefetchu"))
         e->modifier_count = 0;
     else

@@ -178,7 +178,7 @@ const char *join_lanes(struct emitter *e, const char *const lanes[2], const stru
 {
     if (type->lanes == 1)
         return lanes[0];
-    return code(e, "((u%u)%s | (u32)(u%u)%s << %u)", type->bits, lanes[0], type->bits, lanes[1],
+    return code(e, "((u%u)%s | (u64)(u%u)%s << %u)", type->bits, lanes[0], type->bits, lanes[1],
                 type->bits);
 }
 

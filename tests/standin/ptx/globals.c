@@ -74,7 +74,8 @@ static bool materialise(struct loader *loader, struct symbol *symbol)
         lexer_fail(&lexer, "the variable has no size");
 
     const struct ptx_device *device = loader->device;
-    if (!device->allocate_global(device->owner, variable->size, &symbol->storage))
+    if (!device->allocate_global(device->owner, variable->size, variable->is_managed,
+                                 &symbol->storage))
         ptx_stop("no device memory for the variable %.*s", (int)symbol->name.length,
                  symbol->name.characters);
     symbol->storage.size = variable->size;

@@ -84,10 +84,14 @@ static void retry_waiting(struct waiting_blocks *waiting)
     waiting->count = still_waiting;
 }
 
-static void wait_until_at_most(struct waiting_blocks *waiting, size_t count)
+static void wait_until_at_most(const struct ptx_device *device, struct waiting_blocks *waiting,
+                               size_t count)
 {
     while (waiting->count > count) {
-        sched_yield();
+        if (device->waiting)
+            device->waiting(device->owner);
+        else
+            sched_yield();
         retry_waiting(waiting);
     }
 }
@@ -107,11 +111,11 @@ static void finish_in_ascending_order(struct execution *execution, const struct 
     for (uint64_t number = 0; number < order->count; number++) {
         if (started[number / 8] >> number % 8 & 1)
             continue;
-        wait_until_at_most(&waiting, MAX_RESIDENT_BLOCKS - 1);
+        wait_until_at_most(execution->device, &waiting, MAX_RESIDENT_BLOCKS - 1);
         waiting.blocks[waiting.count++] = block_start(execution, number);
         retry_waiting(&waiting);
     }
-    wait_until_at_most(&waiting, 0);
+    wait_until_at_most(execution->device, &waiting, 0);
 }
 
 static void run_blocks(struct execution *execution, uint64_t seed)

@@ -93,6 +93,11 @@ static void read_symbol(struct lexer *lexer, struct arena *arena, struct module_
 
     if (symbol->kind != SYMBOL_EXTERNAL_FUNCTION || !index_find(index, symbol->name))
         names_put(&index->symbols, arena, 0, symbol->name, symbol);
+    if (symbol->kind == SYMBOL_KERNEL) {
+        index->kernel_names =
+            arena_grow(arena, index->kernel_names, index->kernel_count, sizeof symbol->name);
+        index->kernel_names[index->kernel_count++] = symbol->name;
+    }
 }
 
 static void read_statement(struct lexer *lexer, struct arena *arena, struct module_index *index)

@@ -21,6 +21,8 @@ struct module_index {
     int sm;
     bool for_one_architecture;
     struct name_table symbols;
+    struct name *kernel_names;
+    size_t kernel_count;
 };
 
 /* The index points into `text` and `arena`. False means a syntax error. */

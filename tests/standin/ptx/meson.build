@@ -25,8 +25,8 @@ standin_ptx = declare_dependency(
 if criterion.found()
   test('ptx',
     executable('test_ptx',
-      'tests/bench.c', 'tests/cache.c', 'tests/images.c', 'tests/instructions.c', 'tests/memory.c',
-      'tests/threads.c',
+      'tests/bench.c', 'tests/cache.c', 'tests/device.c', 'tests/images.c', 'tests/instructions.c',
+      'tests/memory.c', 'tests/threads.c',
       dependencies: [criterion, standin_ptx],
     ),
     suite: 'unit',

@@ -145,6 +145,21 @@ enum ptx_status ptx_module_kernel(struct ptx_module *module, const char *name,
     return status;
 }
 
+const char *ptx_module_kernel_name(struct ptx_module *module, size_t index)
+{
+    char *terminated = NULL;
+
+    pthread_mutex_lock(&module->lock);
+    if (ensure_read(module) == PTX_OK && index < module->index.kernel_count) {
+        struct name name = module->index.kernel_names[index];
+
+        terminated = arena_allocate(&module->arena, name.length + 1);
+        memcpy(terminated, name.characters, name.length);
+    }
+    pthread_mutex_unlock(&module->lock);
+    return terminated;
+}
+
 enum ptx_status ptx_module_global(struct ptx_module *module, const char *name, struct ptx_span *out)
 {
     struct symbol *symbol;

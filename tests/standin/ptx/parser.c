@@ -194,8 +194,13 @@ static struct operand parse_scalar(struct parser *p)
     struct operand operand = resolve_name(p, word.text);
     operand.token = word;
     operand.is_negated = is_negated;
-    if (lexer_accept(&p->lexer, "+") || lexer_at(&p->lexer, "-"))
+    if (operand.kind == OPERAND_VARIABLE && lexer_accept(&p->lexer, "[")) {
+        /* An array's element, which counts in elements where an offset counts in bytes. */
+        operand.offset = lexer_integer(&p->lexer) * type_bytes(operand.variable->type);
+        lexer_expect(&p->lexer, "]");
+    } else if (lexer_accept(&p->lexer, "+") || lexer_at(&p->lexer, "-")) {
         operand.offset = lexer_integer(&p->lexer);
+    }
     return operand;
 }
 

@@ -39,7 +39,11 @@ struct ptx_device {
     /* The accessible allocation that holds `address`; false if there is none. */
     bool (*find_span)(void *owner, uint64_t address, struct ptx_span *out);
     /* Device memory for a module's variables. The driver frees it with the module. */
-    bool (*allocate_global)(void *owner, uint64_t size, struct ptx_span *out);
+    bool (*allocate_global)(void *owner, uint64_t size, bool managed, struct ptx_span *out);
+    /* cudaGraphSetConditional. The kernel faults if this is NULL or returns false. */
+    bool (*set_conditional)(void *owner, uint64_t handle, uint32_t value);
+    /* Called again and again while every resident block only polls. May be NULL. */
+    void (*waiting)(void *owner);
 };
 
 struct ptx_param {
@@ -81,6 +85,9 @@ enum ptx_status ptx_module_kernel(struct ptx_module *module, const char *name,
                                   struct ptx_kernel **out);
 enum ptx_status ptx_module_global(struct ptx_module *module, const char *name,
                                   struct ptx_span *out);
+/* The kernels' names in the module's order, owned by it; NULL past the last, or if it is invalid.
+ */
+const char *ptx_module_kernel_name(struct ptx_module *module, size_t index);
 
 const struct ptx_signature *ptx_kernel_signature(const struct ptx_kernel *kernel);
 

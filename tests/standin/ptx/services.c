@@ -130,6 +130,15 @@ static void assert_failed(struct ptx_thread *thread, uint64_t message, uint64_t 
     execution_fault(thread, PTX_ASSERT, "assertion `%s` failed", condition);
 }
 
+static void set_conditional(struct ptx_thread *thread, uint64_t handle, uint32_t value)
+{
+    const struct ptx_device *device = execution_of(thread)->device;
+
+    if (!device->set_conditional || !device->set_conditional(device->owner, handle, value))
+        execution_fault(thread, PTX_ILLEGAL_ADDRESS,
+                        "cudaGraphSetConditional on the unknown handle %#" PRIx64, handle);
+}
+
 static uint64_t nanoseconds(void)
 {
     struct timespec now;
@@ -145,6 +154,7 @@ const struct ptx_services ptx_services = {
     .unsupported = unsupported,
     .assert_failed = assert_failed,
     .print = device_print,
+    .set_conditional = set_conditional,
     .nanoseconds = nanoseconds,
     .round_float = round_float,
     .round_integer = round_integer,

@@ -34,6 +34,7 @@ struct variable {
     uint64_t size; /* 0 for dynamic shared memory */
     uint64_t alignment;
     struct symbol *symbol; /* NULL inside a function */
+    bool is_managed;
     bool is_placed;
     uint64_t place; /* its offset in its space or frame; for a global, its index in a table */
 };

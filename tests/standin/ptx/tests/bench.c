@@ -8,6 +8,7 @@ enum { MAX_VARIABLES = 16, VARIABLE_BYTES = 256, MAX_MODULES = 64 };
 
 union buffer buffer;
 struct ptx_result result;
+unsigned managed_variables;
 
 static uint64_t variable_memory[MAX_VARIABLES][VARIABLE_BYTES / sizeof(uint64_t)];
 static struct ptx_span spans[1 + MAX_VARIABLES] = {{BUFFER_ADDRESS, sizeof buffer, &buffer}};
@@ -25,9 +26,10 @@ static bool find_span(void *owner, uint64_t address, struct ptx_span *out)
     return false;
 }
 
-static bool allocate_global(void *owner, uint64_t size, struct ptx_span *out)
+static bool allocate_global(void *owner, uint64_t size, bool managed, struct ptx_span *out)
 {
     (void)owner;
+    managed_variables += managed;
     if (span_count == COUNT(spans) || size > VARIABLE_BYTES)
         return false;
     *out = (struct ptx_span){BUFFER_ADDRESS + (span_count << 20), size,
@@ -36,7 +38,8 @@ static bool allocate_global(void *owner, uint64_t size, struct ptx_span *out)
     return true;
 }
 
-struct ptx_device device = {120, 90, NULL, find_span, allocate_global};
+struct ptx_device device = {
+    .sm = 120, .max_isa = 90, .find_span = find_span, .allocate_global = allocate_global};
 
 struct ptx_module *open_module(const void *image)
 {

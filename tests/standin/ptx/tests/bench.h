@@ -19,6 +19,7 @@ union buffer {
 
 extern union buffer buffer;
 extern struct ptx_device device;
+extern unsigned managed_variables;
 extern struct ptx_result result;
 
 /* Members left 0 give one block of one thread. */

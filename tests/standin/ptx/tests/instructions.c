@@ -108,6 +108,7 @@ Test(instructions, rounding_modes)
         {"sqrt.rz.f64 %d0, 2.0", 0x3ff6a09e667f3bcc},
         {"add.f16 %h0, 0x3c01, 0x1000", 0x3c02},
         {"mul.f16x2 %r0, 0x40003c00, 0x42004200", 0x46004200},
+        {"add.f32x2 %d0, 0x400000003f800000, 0x4040000040400000", 0x40a0000040800000},
         /* The product is a tie, which the tiny addend breaks. */
         {"fma.rn.bf16 %h0, 0x3fc0, 0x3f83, 0x0080", 0x3fc5},
     };

@@ -54,6 +54,22 @@ Test(memory, dynamic_shared_memory_follows_the_static)
     cr_expect_eq(run_trial(trial), PTX_ILLEGAL_ADDRESS);
 }
 
+Test(memory, an_array_is_indexed_by_element)
+{
+    expect_success(.body = ".shared .b32 s[4]; st.shared.u32 [s+12], 7; mov.u64 %d0, s[3];"
+                           "ld.shared.u32 %r0, [%d0]; st.u32 [%buffer], %r0;");
+    expect_word(0, 7);
+}
+
+Test(memory, a_cache_policy_changes_no_value)
+{
+    expect_success(.body = "createpolicy.fractional.L2::evict_last.b64 %d0, 1.0;"
+                           "st.global.L2::cache_hint.u32 [%buffer+4], 9, %d0;"
+                           "ld.global.L1::evict_last.L2::cache_hint.b32 {%r0}, [%buffer+4], %d0;"
+                           "st.u32 [%buffer], %r0;");
+    expect_word(0, 9);
+}
+
 Test(memory, generic_addresses_reach_every_space)
 {
     expect_success(.body = ".shared .b32 s; .local .b32 l;"
