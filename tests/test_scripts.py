@@ -93,19 +93,27 @@ class TestMissingPytorch:
         (torch / "conda-meta").mkdir(parents=True)
         (torch / "conda-meta/history").touch()
         (torch / "half-written").touch()
+        python = tmp_path / "python"
+        python.write_text(f"#!/bin/sh\necho $2 >>'{tmp_path}/calls'\n")
+        python.chmod(0o755)
         client = tmp_path / "micromamba"
         client.write_text(
             "#!/bin/sh\n"
             f"echo called >>'{tmp_path}/calls'\n"
-            f"mkdir -p '{torch}/conda-meta'\n"
+            f"mkdir -p '{torch}/conda-meta' '{torch}/bin'\n"
+            f"cp '{python}' '{torch}/bin'\n"
             f"echo '::pytorch-2.10.0-cuda129_mkl_py313_0' >'{torch}/conda-meta/history'\n"
         )
         client.chmod(0o755)
         path = f"{tmp_path}:{os.environ['PATH']}"
         for _ in range(2):
             assert script("setup", "pytorch", PHASESHIM_CACHE=tmp_path, PATH=path).returncode == 0
-        assert (tmp_path / "calls").read_text() == "called\n"
+        assert (tmp_path / "calls").read_text() == "called\npip\n"
         assert not (torch / "half-written").exists()
+
+        (torch / "requirements.txt").write_text("tinygrad==0.1.0\n")
+        assert script("setup", "pytorch", PHASESHIM_CACHE=tmp_path, PATH=path).returncode == 0
+        assert (tmp_path / "calls").read_text() == "called\npip\npip\n"
 
 
 @pytest.mark.parametrize(

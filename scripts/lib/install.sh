@@ -101,6 +101,11 @@ has_pytorch() {
 
 # Returns 1, having said what to install, if there is no conda client.
 need_pytorch() {
+    need_conda_pytorch || return
+    locked torch install_frameworks || exit
+}
+
+need_conda_pytorch() {
     local client
     has_pytorch && return
     for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
@@ -119,8 +124,17 @@ install_pytorch() {
     say "installing PyTorch $torch_version in $torch (10 GB, a few minutes)"
     rm -rf "$torch"
     CONDA_OVERRIDE_CUDA=12.9 quietly "$1" create --yes --prefix "$torch" --override-channels \
-        --channel conda-forge "pytorch=$torch_version=$torch_build*" numpy ||
+        --channel conda-forge "pytorch=$torch_version=$torch_build*" numpy pip ||
         die "could not install PyTorch"
+}
+
+install_frameworks() {
+    local requirements=$repo/scripts/lib/requirements-frameworks.txt
+    cmp -s "$requirements" "$torch/requirements.txt" && return
+    say "installing ${requirements#"$repo"/} in $torch"
+    quietly "$torch/bin/python" -m pip install --no-deps -r "$requirements" ||
+        die "could not install $requirements"
+    cp "$requirements" "$torch/requirements.txt"
 }
 
 # Whether $build was configured with each of the given -Dname=value options.

@@ -63,6 +63,26 @@ cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned f
     return CALL(cuMemHostGetDevicePointer, (CUdeviceptr *)on_device, on_host, flags);
 }
 
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device)
+{
+    return CALL(cuDeviceGetDefaultMemPool, pool, device);
+}
+
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
+{
+    return CALL(cuMemPoolGetAttribute, pool, (CUmemPool_attribute)attribute, value);
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, enum cudaMemPoolAttr attribute, void *value)
+{
+    return CALL(cuMemPoolSetAttribute, pool, (CUmemPool_attribute)attribute, value);
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes_to_keep)
+{
+    return CALL(cuMemPoolTrimTo, pool, bytes_to_keep);
+}
+
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
 {
     return CALL(cuMemGetInfo, free_bytes, total_bytes);

@@ -56,3 +56,4 @@ if not get_option('tests').disabled()
 endif
 
 subdir('bin')
+subdir('include')
