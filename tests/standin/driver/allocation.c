@@ -4,6 +4,7 @@
 #include "device.h"
 #include "gate.h"
 #include "handlers.h"
+#include "managed.h"
 #include "pool.h"
 #include "region.h"
 
@@ -12,7 +13,7 @@ enum { PITCH_ALIGNMENT = 512, PAGE_BYTES = 4096 };
 CUresult on_cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes)
 {
     if (free_bytes)
-        *free_bytes = DEVICE_MEMORY_BYTES - backing_device_bytes_used();
+        *free_bytes = DEVICE_MEMORY_BYTES - backing_device_bytes_used(context_current()->device);
     if (total_bytes)
         *total_bytes = DEVICE_MEMORY_BYTES;
     return CUDA_SUCCESS;
@@ -24,11 +25,13 @@ static CUresult allocate_region(CUdeviceptr *out, enum region_kind kind, size_t 
     if (!out || !size)
         return CUDA_ERROR_INVALID_VALUE;
 
-    const struct region *region = region_allocate((struct region){.kind = kind,
-                                                                  .size = size,
-                                                                  .context = context_current(),
-                                                                  .flags = flags,
-                                                                  .accessible = true});
+    const struct region *region =
+        region_allocate((struct region){.kind = kind,
+                                        .size = size,
+                                        .context = context_current(),
+                                        .device = context_current()->device,
+                                        .flags = flags,
+                                        .accessible = true});
     if (!region)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *out = region->base;
@@ -39,7 +42,7 @@ static struct region *region_starting_at(uint64_t base, enum region_kind kind)
 {
     struct region *region = region_find(base);
 
-    return region && region->base == base && region->kind == kind ? region : NULL;
+    return region && region->base == base && region->kind == kind && !region->image ? region : NULL;
 }
 
 static CUresult synchronise_and_destroy(uint64_t base, enum region_kind kind)
@@ -83,7 +86,9 @@ CUresult on_cuMemAllocManaged(CUdeviceptr *out, size_t size, unsigned flags)
 {
     if (flags != CU_MEM_ATTACH_GLOBAL && flags != CU_MEM_ATTACH_HOST)
         return CUDA_ERROR_INVALID_VALUE;
-    return allocate_region(out, REGION_MANAGED, size, flags);
+    TRY(allocate_region(out, REGION_MANAGED, size, flags));
+    managed_attach_by_default(region_find(*out));
+    return CUDA_SUCCESS;
 }
 
 CUresult on_cuMemFree_v2(CUdeviceptr base)
@@ -97,6 +102,26 @@ CUresult on_cuMemFree_v2(CUdeviceptr base)
     return synchronise_and_destroy(base, REGION_DEVICE);
 }
 
+/* Destroys the region if there is no room. */
+static CUresult add_alias(struct region *region)
+{
+    /* The alias keeps the offset in the page, and so the alignment of every byte. */
+    uint64_t offset = region->base % PAGE_BYTES;
+    uint64_t page = arena_claim(offset + region->size, PAGE_BYTES, false);
+    struct region alias = *region;
+
+    if (!page) {
+        region_destroy(region);
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    alias.kind = REGION_ALIAS;
+    alias.base = page + offset;
+    alias.backing = NULL;
+    alias.twin = region;
+    region->twin = region_insert(&alias);
+    return CUDA_SUCCESS;
+}
+
 CUresult on_cuMemHostAlloc(void **out, size_t size, unsigned flags)
 {
     const unsigned known_flags =
@@ -107,6 +132,8 @@ CUresult on_cuMemHostAlloc(void **out, size_t size, unsigned flags)
         return CUDA_ERROR_INVALID_VALUE;
     if (size)
         TRY(allocate_region(&base, REGION_PINNED, size, flags));
+    if (size && (flags & CU_MEMHOSTALLOC_WRITECOMBINED))
+        TRY(add_alias(region_find(base)));
     *out = as_pointer(base);
     return CUDA_SUCCESS;
 }
@@ -130,6 +157,7 @@ CUresult on_cuMemHostRegister_v2(void *host, size_t size, unsigned flags)
                           .size = size,
                           .host = host,
                           .context = context_current(),
+                          .device = context_current()->device,
                           .flags = flags,
                           .accessible = true};
 
@@ -140,19 +168,7 @@ CUresult on_cuMemHostRegister_v2(void *host, size_t size, unsigned flags)
         return CUDA_ERROR_NOT_SUPPORTED;
     if (regions_overlap(view.base, size))
         return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
-
-    /* The alias keeps the offset in the page, and so the alignment of every byte. */
-    uint64_t offset = view.base % PAGE_BYTES;
-    uint64_t alias_page = arena_claim(offset + size, PAGE_BYTES, false);
-    if (!alias_page)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-
-    struct region *registered = region_insert(&view);
-    view.kind = REGION_ALIAS;
-    view.base = alias_page + offset;
-    view.twin = registered;
-    registered->twin = region_insert(&view);
-    return CUDA_SUCCESS;
+    return add_alias(region_insert(&view));
 }
 
 CUresult on_cuMemHostUnregister(void *host)

@@ -3,15 +3,24 @@
 #include "device.h"
 #include "support.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define JUNK_BYTES (4 * MIB)
 #define LARGEST_HOST_BACKING (64 * GIB)
+#define TRAILER_MAGIC 0x6e69646e617473
+
+/* Follows the bytes in a shared file. */
+struct trailer {
+    uint64_t magic;
+    int64_t slot;
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t device_bytes_used;
+static uint64_t device_bytes_used[MAX_DEVICES];
 static unsigned holders;
 static ARRAY(struct backing *) released;
 
@@ -51,19 +60,74 @@ static char *map_junk(uint64_t size)
     return bytes;
 }
 
-struct backing *backing_create(uint64_t size, bool on_device)
+struct backing *backing_create(uint64_t size, int device)
 {
+    bool on_device = device != NO_DEVICE;
     struct backing *backing = NULL;
 
     pthread_mutex_lock(&lock);
-    uint64_t room = on_device ? DEVICE_MEMORY_BYTES - device_bytes_used : LARGEST_HOST_BACKING;
+    uint64_t room =
+        on_device ? DEVICE_MEMORY_BYTES - device_bytes_used[device] : LARGEST_HOST_BACKING;
     char *bytes = size <= room ? map_junk(size) : NULL;
     if (bytes) {
         backing = allocate(sizeof(*backing));
-        *backing = (struct backing){bytes, size, on_device, 1};
-        device_bytes_used += on_device ? size : 0;
+        *backing = (struct backing){bytes, size, device, -1, 1};
+        if (on_device)
+            device_bytes_used[device] += size;
     }
     pthread_mutex_unlock(&lock);
+    return backing;
+}
+
+static bool write_all(int file, const char *bytes, size_t size)
+{
+    for (ssize_t written; size; size -= written, bytes += written)
+        if ((written = write(file, bytes, size)) <= 0)
+            return false;
+    return true;
+}
+
+bool backing_share(struct backing *backing, int slot)
+{
+    const struct trailer trailer = {TRAILER_MAGIC, slot};
+
+    if (backing->file >= 0)
+        return true;
+
+    int file = memfd_create("standin-shared", MFD_CLOEXEC);
+    if (file < 0)
+        return false;
+    if (!write_all(file, backing->bytes, backing->size) ||
+        !write_all(file, (const char *)&trailer, sizeof(trailer)) ||
+        mmap(backing->bytes, backing->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+             0) == MAP_FAILED) {
+        close(file);
+        return false;
+    }
+    backing->file = file;
+    return true;
+}
+
+struct backing *backing_import(int file, int *slot)
+{
+    struct trailer trailer;
+    struct stat status;
+
+    if (fstat(file, &status) != 0 || status.st_size <= (off_t)sizeof(trailer))
+        return NULL;
+
+    uint64_t size = status.st_size - sizeof(trailer);
+    if (pread(file, &trailer, sizeof(trailer), (off_t)size) != sizeof(trailer) ||
+        trailer.magic != TRAILER_MAGIC)
+        return NULL;
+
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+
+    struct backing *backing = allocate(sizeof(*backing));
+    *backing = (struct backing){bytes, size, NO_DEVICE, fcntl(file, F_DUPFD_CLOEXEC, 0), 1};
+    *slot = (int)trailer.slot;
     return backing;
 }
 
@@ -89,17 +153,20 @@ void backing_release(struct backing *backing)
 {
     pthread_mutex_lock(&lock);
     if (--backing->references == 0) {
-        device_bytes_used -= backing->on_device ? backing->size : 0;
+        if (backing->device != NO_DEVICE)
+            device_bytes_used[backing->device] -= backing->size;
+        if (backing->file >= 0)
+            close(backing->file);
         ARRAY_PUSH(released, backing);
         unmap_released();
     }
     pthread_mutex_unlock(&lock);
 }
 
-uint64_t backing_device_bytes_used(void)
+uint64_t backing_device_bytes_used(int device)
 {
     pthread_mutex_lock(&lock);
-    uint64_t used = device_bytes_used;
+    uint64_t used = device_bytes_used[device];
     pthread_mutex_unlock(&lock);
     return used;
 }

@@ -49,9 +49,9 @@ static CUresult check_step(const step *given)
         flags > (is_wait(given) ? CU_STREAM_WAIT_VALUE_NOR : CU_STREAM_WRITE_VALUE_DEFAULT))
         return CUDA_ERROR_INVALID_VALUE;
 
-    enum region_kind kind = region_find(address)->kind;
-    return kind == REGION_MANAGED || kind == REGION_REGISTERED ? CUDA_ERROR_INVALID_VALUE
-                                                               : CUDA_SUCCESS;
+    const struct region *region = region_find(address);
+    return region->kind == REGION_MANAGED || region_is_host_only(region) ? CUDA_ERROR_INVALID_VALUE
+                                                                         : CUDA_SUCCESS;
 }
 
 CUresult batch_operation(const CUDA_BATCH_MEM_OP_NODE_PARAMS *params, struct operation **out)
@@ -114,7 +114,7 @@ static CUresult run_step(const step *given, CUcontext context)
 
     if (!word_size(given))
         return CUDA_SUCCESS;
-    if (!region_span_for_kernel(context, address, &span) ||
+    if (!region_span_for_kernel((struct accessor){.context = context}, address, &span) ||
         word_size(given) > span.base + span.size - address) {
         complain("a stream memory operation cannot reach %#llx", address);
         return CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -13,8 +13,8 @@
 
 enum { CONTEXT_API_VERSION = 3020 };
 
-static CUcontext primary;
-static unsigned primary_retains;
+static CUcontext primaries[MAX_DEVICES];
+static unsigned primary_retains[MAX_DEVICES];
 
 static _Thread_local CUcontext stack[64];
 static _Thread_local size_t stack_depth;
@@ -32,12 +32,28 @@ CUresult context_resolve(CUcontext handle, CUcontext *out)
     return (*out)->active ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
+void context_order(CUcontext context, struct task *task)
+{
+    for (size_t i = 0; i < context->streams.count; i++)
+        task_follow(task, context->streams.items[i]->tail);
+}
+
+void context_hold(CUcontext context, struct task *task)
+{
+    task_assign(&context->barrier, task);
+    for (size_t i = 0; i < context->streams.count; i++) {
+        struct task *wait = task_create(NULL);
+
+        task_follow(wait, task);
+        stream_enqueue(context->streams.items[i], wait);
+    }
+}
+
 CUresult context_drain(CUcontext context)
 {
     struct task *all_done = task_create(NULL);
 
-    for (size_t i = 0; i < context->streams.count; i++)
-        task_follow(all_done, context->streams.items[i]->tail);
+    context_order(context, all_done);
     return task_wait_for_earlier(all_done);
 }
 
@@ -51,6 +67,9 @@ static void activate(CUcontext context)
 {
     context->object.id = object_next_id();
     context->active = true;
+    context->attachments = 1;
+    for (size_t i = 0; i < MAX_PEERS; i++)
+        context->peer_ids[i] = 0;
     memset(context->limits, 0, sizeof(context->limits));
     context->limits[CU_LIMIT_STACK_SIZE] = KIB;
     context->limits[CU_LIMIT_PRINTF_FIFO_SIZE] = MIB;
@@ -65,6 +84,7 @@ static void deactivate(CUcontext context)
     /* A sticky error does not keep a context alive. */
     (void)context_synchronise(context);
     context->active = false;
+    task_assign(&context->barrier, NULL);
     while (context->streams.count)
         stream_free(context->streams.items[context->streams.count - 1]);
     while (context->events.count)
@@ -76,9 +96,12 @@ static void deactivate(CUcontext context)
 
 static CUresult find_primary(CUdevice device)
 {
-    if (!primary)
-        primary = object_create(OBJECT_CONTEXT, sizeof(*primary));
-    return device_check(device);
+    TRY(device_check(device));
+    if (!primaries[device]) {
+        primaries[device] = object_create(OBJECT_CONTEXT, sizeof(*primaries[device]));
+        primaries[device]->device = device;
+    }
+    return CUDA_SUCCESS;
 }
 
 CUresult on_cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device)
@@ -86,20 +109,20 @@ CUresult on_cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device)
     TRY(find_primary(device));
     if (!out)
         return CUDA_ERROR_INVALID_VALUE;
-    if (!primary->active)
-        activate(primary);
-    primary_retains++;
-    *out = primary;
+    if (!primaries[device]->active)
+        activate(primaries[device]);
+    primary_retains[device]++;
+    *out = primaries[device];
     return CUDA_SUCCESS;
 }
 
 CUresult on_cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
     TRY(find_primary(device));
-    if (!primary_retains)
+    if (!primary_retains[device])
         return CUDA_ERROR_INVALID_CONTEXT;
-    if (--primary_retains == 0)
-        deactivate(primary);
+    if (--primary_retains[device] == 0)
+        deactivate(primaries[device]);
     return CUDA_SUCCESS;
 }
 
@@ -111,7 +134,7 @@ CUresult on_cuDevicePrimaryCtxRelease(CUdevice device)
 CUresult on_cuDevicePrimaryCtxReset_v2(CUdevice device)
 {
     TRY(find_primary(device));
-    deactivate(primary);
+    deactivate(primaries[device]);
     return CUDA_SUCCESS;
 }
 
@@ -125,7 +148,7 @@ CUresult on_cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags)
     TRY(find_primary(device));
     if (flags & ~(unsigned)CU_CTX_FLAGS_MASK)
         return CUDA_ERROR_INVALID_VALUE;
-    primary->flags = flags;
+    primaries[device]->flags = flags;
     return CUDA_SUCCESS;
 }
 
@@ -139,8 +162,8 @@ CUresult on_cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *ac
     TRY(find_primary(device));
     if (!flags || !active)
         return CUDA_ERROR_INVALID_VALUE;
-    *flags = primary->flags;
-    *active = primary->active;
+    *flags = primaries[device]->flags;
+    *active = primaries[device]->active;
     return CUDA_SUCCESS;
 }
 
@@ -150,6 +173,7 @@ CUresult on_cuCtxCreate_v2(CUcontext *out, unsigned flags, CUdevice device)
     if (!out || (flags & ~(unsigned)CU_CTX_FLAGS_MASK))
         return CUDA_ERROR_INVALID_VALUE;
     *out = object_create(OBJECT_CONTEXT, sizeof(**out));
+    (*out)->device = device;
     (*out)->flags = flags;
     activate(*out);
     return on_cuCtxPushCurrent_v2(*out);
@@ -178,12 +202,31 @@ CUresult on_cuCtxDestroy_v2(CUcontext context)
 {
     if (!context)
         return CUDA_ERROR_INVALID_VALUE;
-    if (context == primary)
+    if (object_is(context, OBJECT_CONTEXT) && context == primaries[context->device])
         return CUDA_ERROR_INVALID_CONTEXT;
     TRY(context_resolve(context, &context));
     deactivate(context);
     if (context == context_current())
         stack_depth--;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuCtxAttach(CUcontext *out, unsigned flags)
+{
+    if (!out || flags)
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = context_current();
+    (*out)->attachments++;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuCtxDetach(CUcontext context)
+{
+    if (context != context_current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (context->attachments == 1)
+        return on_cuCtxDestroy_v2(context);
+    context->attachments--;
     return CUDA_SUCCESS;
 }
 
@@ -239,7 +282,7 @@ CUresult on_cuCtxGetId(CUcontext context, unsigned long long *id)
 CUresult on_cuCtxGetDevice_v2(CUdevice *device, CUcontext context)
 {
     TRY(resolve_for_query(&context, device));
-    *device = 0;
+    *device = context->device;
     return CUDA_SUCCESS;
 }
 

@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "gate.h"
 #include "handlers.h"
 #include "settings.h"
 
@@ -37,7 +38,6 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     /* Small, since autotuners clear a buffer of this size for each measurement. */
     [CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE] = 64 * KIB,
     [CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO] = 64,
-    [CU_DEVICE_ATTRIBUTE_PCI_BUS_ID] = 1,
     [CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID] = -1,
     [CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT] = 1,
     [CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT] = 1,
@@ -54,14 +54,77 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     [CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY] = 1,
     [CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED] = 1,
     [CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY] = 1,
-    [CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS] = 1,
+    [CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED] = 1,
     [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
     [CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1,
 };
 
+static int slots[MAX_DEVICES];
+static int visible_devices;
+
+bool devices_discover(void)
+{
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+
+    for (; !list && visible_devices < settings()->devices; visible_devices++)
+        slots[visible_devices] = visible_devices;
+    /* The list ends at its first bad entry. */
+    for (char *end; list; list = *end == ',' ? end + 1 : NULL) {
+        long slot = strtol(list, &end, 10);
+
+        if (strncmp(list, "GPU-", 4) == 0)
+            unimplemented("a UUID in CUDA_VISIBLE_DEVICES");
+        if (end == list || slot < 0 || slot >= settings()->devices ||
+            device_in_slot((int)slot) != CU_DEVICE_INVALID)
+            break;
+        slots[visible_devices++] = (int)slot;
+    }
+    return visible_devices;
+}
+
 CUresult device_check(CUdevice device)
 {
-    return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    return device >= 0 && device < visible_devices ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+int device_slot(CUdevice device)
+{
+    return slots[device];
+}
+
+CUdevice device_in_slot(int slot)
+{
+    for (CUdevice device = 0; device < visible_devices; device++)
+        if (slots[device] == slot)
+            return device;
+    return CU_DEVICE_INVALID;
+}
+
+CUresult device_check_location(const CUmemLocation *location)
+{
+    if (!location || location->type == CU_MEM_LOCATION_TYPE_INVALID)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (location->type != CU_MEM_LOCATION_TYPE_DEVICE)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    return device_check(location->id);
+}
+
+CUresult devices_apply_access(unsigned *devices, const CUmemAccessDesc *access, size_t count)
+{
+    if (count && !access)
+        return CUDA_ERROR_INVALID_VALUE;
+    for (size_t i = 0; i < count; i++) {
+        TRY(device_check_location(&access[i].location));
+        if (access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
+            *devices |= 1U << access[i].location.id;
+        else if (access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_NONE)
+            *devices &= ~(1U << access[i].location.id);
+        else if (access[i].flags == CU_MEM_ACCESS_FLAGS_PROT_READ)
+            unimplemented("read-only access");
+        else
+            return CUDA_ERROR_INVALID_VALUE;
+    }
+    return CUDA_SUCCESS;
 }
 
 int device_newest_ptx_isa(void)
@@ -99,7 +162,7 @@ CUresult on_cuDeviceGetCount(int *count)
 {
     if (!count)
         return CUDA_ERROR_INVALID_VALUE;
-    *count = 1;
+    *count = visible_devices;
     return CUDA_SUCCESS;
 }
 
@@ -110,13 +173,18 @@ CUresult on_cuDeviceGetName(char *name, int size, CUdevice device)
 
 CUresult on_cuDeviceGetPCIBusId(char *id, int size, CUdevice device)
 {
-    return give_text(id, size, device, "0000:01:00.0");
+    char text[] = "0000:01:00.0";
+
+    TRY(device_check(device));
+    text[6] = (char)(text[6] + slots[device]);
+    return give_text(id, size, device, text);
 }
 
 CUresult on_cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
 {
     TRY(check_query(uuid, device));
     *uuid = (CUuuid){"stand-in-gpu-00"};
+    uuid->bytes[14] = (char)('0' + slots[device]);
     return CUDA_SUCCESS;
 }
 
@@ -137,7 +205,12 @@ CUresult on_cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdev
     TRY(check_query(value, device));
     if (attribute < 1 || attribute >= CU_DEVICE_ATTRIBUTE_MAX)
         return CUDA_ERROR_INVALID_VALUE;
-    *value = attributes[attribute];
+    if (attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)
+        *value = 1 + slots[device];
+    else if (attribute == CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)
+        *value = settings()->concurrent_managed_access;
+    else
+        *value = attributes[attribute];
     return CUDA_SUCCESS;
 }
 
@@ -151,6 +224,6 @@ CUresult on_cuDeviceCanAccessPeer(int *can_access, CUdevice device, CUdevice pee
 {
     TRY(check_query(can_access, device));
     TRY(device_check(peer));
-    *can_access = 0;
+    *can_access = device != peer;
     return CUDA_SUCCESS;
 }

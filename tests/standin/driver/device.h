@@ -1,4 +1,4 @@
-/* tests/standin/driver/device.h: the one GPU that the driver poses as. */
+/* tests/standin/driver/device.h: the GPUs that the driver poses as, which are all alike. */
 #pragma once
 
 #include "support.h"
@@ -8,6 +8,7 @@
 #define DEVICE_MEMORY_BYTES (16 * GIB)
 
 enum {
+    MAX_DEVICES = 8,
     DEVICE_SM = 120,
     /* Few, since programs size their grids by it and the CPU runs every block. */
     DEVICE_MULTIPROCESSORS = 4,
@@ -26,6 +27,17 @@ enum {
     DEVICE_GREATEST_PRIORITY = -5,
 };
 
+/* Reads CUDA_VISIBLE_DEVICES, and returns whether that leaves any device. */
+bool devices_discover(void);
 CUresult device_check(CUdevice device);
+/* A slot names a device to every process. CU_DEVICE_INVALID if that one is not visible here. */
+int device_slot(CUdevice device);
+CUdevice device_in_slot(int slot);
+
+/* Refuses any location but a device. */
+CUresult device_check_location(const CUmemLocation *location);
+/* Sets and clears bits in a mask of devices. A refusal may leave it partly changed. */
+CUresult devices_apply_access(unsigned *devices, const CUmemAccessDesc *access, size_t count);
+
 /* 84 for PTX ISA 8.4. */
 int device_newest_ptx_isa(void);

@@ -1,4 +1,5 @@
 /* Questions about functions and kernels. Each family of calls refuses the other's handles. */
+#include "context.h"
 #include "device.h"
 #include "gate.h"
 #include "handlers.h"
@@ -157,7 +158,7 @@ CUresult on_cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUk
 {
     TRY(check_query(kernel, OBJECT_KERNEL, value));
     TRY(device_check(device));
-    return get_attribute(kernel->code, &kernel->options, attribute, value);
+    return get_attribute(kernel->code, &kernel->options[device], attribute, value);
 }
 
 CUresult on_cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
@@ -165,11 +166,11 @@ CUresult on_cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUke
 {
     TRY(check_handle(kernel, OBJECT_KERNEL));
     TRY(device_check(device));
-    TRY(set_attribute(kernel->code, &kernel->options, attribute, value));
+    TRY(set_attribute(kernel->code, &kernel->options[device], attribute, value));
     for (size_t i = 0; i < kernel->functions.count; i++) {
         CUfunction function = kernel->functions.items[i];
 
-        if (!function->overrides[attribute])
+        if (!function->overrides[attribute] && function->module->context->device == device)
             TRY(set_attribute(kernel->code, &function->options, attribute, value));
     }
     return CUDA_SUCCESS;

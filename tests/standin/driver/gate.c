@@ -3,6 +3,7 @@
 #include "capture.h"
 #include "context.h"
 #include "counters.h"
+#include "device.h"
 #include "handlers.h"
 #include "scheduler.h"
 #include "settings.h"
@@ -133,6 +134,8 @@ __attribute__((destructor)) static void write_counters(void)
 
 static void initialise(void)
 {
+    if (!devices_discover())
+        return;
     if (pthread_atfork(NULL, NULL, enter_forked_child) != 0 || atexit(begin_shutdown) != 0)
         stop("cannot register the fork and exit handlers");
     life = RUNNING;
@@ -145,6 +148,8 @@ CUresult on_cuInit(unsigned flags)
     if (flags)
         return CUDA_ERROR_INVALID_VALUE;
     pthread_once(&once, initialise);
+    if (life == UNINITIALISED)
+        return CUDA_ERROR_NO_DEVICE;
     if (life == FORKED_CHILD)
         return CUDA_ERROR_NOT_INITIALIZED;
     return life == SHUTTING_DOWN ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;

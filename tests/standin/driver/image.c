@@ -1,17 +1,22 @@
 #include "image.h"
 
+#include "conditional.h"
+#include "context.h"
 #include "device.h"
+#include "gate.h"
 #include "region.h"
+#include "scheduler.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 
 struct image {
     struct ptx_module *module;
+    CUcontext context;
 };
 
 /* Set while this thread runs a kernel. */
-static _Thread_local CUcontext running_context;
+static _Thread_local struct accessor running;
 
 static CUresult result_of(enum ptx_status status)
 {
@@ -43,14 +48,19 @@ static CUresult result_of(enum ptx_status status)
 static bool find_span(void *image, uint64_t address, struct ptx_span *out)
 {
     (void)image;
-    return region_span_for_kernel(running_context, address, out);
+    return region_span_for_kernel(running, address, out);
 }
 
 static bool allocate_variable(void *image, uint64_t size, bool managed, struct ptx_span *out)
 {
-    (void)managed;
-    const struct region *region = region_allocate((struct region){
-        .kind = REGION_VARIABLE, .size = size ? size : 1, .image = image, .accessible = true});
+    CUcontext context = ((struct image *)image)->context;
+    const struct region *region =
+        region_allocate((struct region){.kind = managed ? REGION_MANAGED : REGION_VARIABLE,
+                                        .size = size ? size : 1,
+                                        .context = context,
+                                        .device = context ? context->device : 0,
+                                        .image = image,
+                                        .accessible = true});
 
     if (!region)
         return false;
@@ -59,7 +69,22 @@ static bool allocate_variable(void *image, uint64_t size, bool managed, struct p
     return true;
 }
 
-CUresult image_open(const void *code, bool preserved, struct image **out)
+static bool set_conditional(void *image, uint64_t handle, uint32_t value)
+{
+    (void)image;
+    pthread_mutex_lock(&api_lock);
+    bool found = condition_set(running.context, handle, value);
+    pthread_mutex_unlock(&api_lock);
+    return found;
+}
+
+static void make_way(void *image)
+{
+    (void)image;
+    scheduler_make_way();
+}
+
+CUresult image_open(const void *code, bool preserved, CUcontext context, struct image **out)
 {
     if (!code)
         return CUDA_ERROR_INVALID_VALUE;
@@ -69,7 +94,12 @@ CUresult image_open(const void *code, bool preserved, struct image **out)
                                       .max_isa = device_newest_ptx_isa(),
                                       .owner = image,
                                       .find_span = find_span,
-                                      .allocate_global = allocate_variable};
+                                      .allocate_global = allocate_variable,
+                                      .set_conditional = set_conditional,
+                                      .waiting = make_way};
+
+    image->context = context;
+
     CUresult result = result_of(ptx_module_open(code, preserved, &device, &image->module));
 
     if (result != CUDA_SUCCESS) {
@@ -81,7 +111,7 @@ CUresult image_open(const void *code, bool preserved, struct image **out)
     return CUDA_SUCCESS;
 }
 
-CUresult image_open_file(const char *path, struct image **out)
+CUresult image_open_file(const char *path, CUcontext context, struct image **out)
 {
     CUresult result = CUDA_ERROR_FILE_NOT_FOUND;
     struct stat status;
@@ -97,7 +127,7 @@ CUresult image_open_file(const char *path, struct image **out)
         char *code = allocate(size + 1);
 
         if (fread(code, 1, size, file) == size)
-            result = image_open(code, false, out);
+            result = image_open(code, false, context, out);
         free(code);
     }
     fclose(file);
@@ -116,6 +146,11 @@ CUresult image_kernel(struct image *image, const char *name, struct ptx_kernel *
     return name ? result_of(ptx_module_kernel(image->module, name, out)) : CUDA_ERROR_INVALID_VALUE;
 }
 
+const char *image_kernel_name(struct image *image, size_t index)
+{
+    return ptx_module_kernel_name(image->module, index);
+}
+
 CUresult image_variable(struct image *image, const char *name, CUdeviceptr *base, size_t *size)
 {
     struct ptx_span span;
@@ -130,12 +165,11 @@ CUresult image_variable(struct image *image, const char *name, CUdeviceptr *base
     return CUDA_SUCCESS;
 }
 
-CUresult image_run(struct ptx_kernel *kernel, CUcontext context, const struct ptx_launch *launch,
-                   struct ptx_result *result)
+CUresult image_run(struct ptx_kernel *kernel, struct accessor accessor,
+                   const struct ptx_launch *launch, struct ptx_result *result)
 {
-    running_context = context;
+    running = accessor;
     enum ptx_status status = ptx_kernel_run(kernel, launch, result);
-    running_context = NULL;
 
     if (status != PTX_OK)
         complain("%s", result->message);

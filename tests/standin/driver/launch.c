@@ -175,9 +175,10 @@ CUresult launch_run(const struct operation *operation)
         /* The same for each launch, so that added launches leave floating-point atomics alone. */
         .seed = settings()->seed,
     };
+    const struct accessor accessor = {operation->context, operation->kernel.stream_id};
 
     pthread_mutex_unlock(&api_lock);
-    CUresult fault = image_run(code, operation->context, &launch, &result);
+    CUresult fault = image_run(code, accessor, &launch, &result);
     pthread_mutex_lock(&api_lock);
 
     totals->launches++;
@@ -278,6 +279,7 @@ CUresult on_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, 
                                                .kernelParams = values,
                                                .extra = extra};
     TRY(launch_operation(&params, options.attributes, &operation));
+    operation->kernel.stream_id = stream->capture ? 0 : stream->object.id;
     TRY(stream->capture ? capture_add_node(stream, operation, options.may_overlap)
                         : stream_submit(stream, operation));
     TRY(record_trigger(options.programmatic, stream));

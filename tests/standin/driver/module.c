@@ -50,7 +50,8 @@ static CUkernel library_kernel(CUlibrary library, struct ptx_kernel *code)
     CUkernel kernel = object_create(OBJECT_KERNEL, sizeof(*kernel));
     kernel->library = library;
     kernel->code = code;
-    kernel->options = default_options(code);
+    for (size_t i = 0; i < MAX_DEVICES; i++)
+        kernel->options[i] = default_options(code);
     ARRAY_PUSH(library->kernels, kernel);
     return kernel;
 }
@@ -80,7 +81,7 @@ static CUfunction module_function(CUmodule module, struct ptx_kernel *code)
     function->options = default_options(code);
     if (module->library) {
         function->kernel = library_kernel(module->library, code);
-        function->options = function->kernel->options;
+        function->options = function->kernel->options[module->context->device];
         ARRAY_PUSH(function->kernel->functions, function);
     }
     ARRAY_PUSH(module->functions, function);
@@ -126,7 +127,7 @@ CUresult on_cuModuleLoadData(CUmodule *out, const void *code)
     struct image *image;
 
     TRY(begin_module_load(out));
-    TRY(image_open(code, false, &image));
+    TRY(image_open(code, false, context_current(), &image));
     *out = module_create(context_current(), image);
     return CUDA_SUCCESS;
 }
@@ -136,7 +137,7 @@ CUresult on_cuModuleLoad(CUmodule *out, const char *path)
     struct image *image;
 
     TRY(begin_module_load(out));
-    TRY(image_open_file(path, &image));
+    TRY(image_open_file(path, context_current(), &image));
     *out = module_create(context_current(), image);
     return CUDA_SUCCESS;
 }
@@ -182,6 +183,34 @@ CUresult on_cuModuleGetFunction(CUfunction *out, CUmodule module, const char *na
     return CUDA_SUCCESS;
 }
 
+static CUresult count_kernels(struct image *image, unsigned *count)
+{
+    if (!count)
+        return CUDA_ERROR_INVALID_VALUE;
+    for (*count = 0; image_kernel_name(image, *count);)
+        ++*count;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuModuleGetFunctionCount(unsigned *count, CUmodule module)
+{
+    TRY(check_module(module));
+    return count_kernels(module->image, count);
+}
+
+CUresult on_cuModuleEnumerateFunctions(CUfunction *out, unsigned room, CUmodule module)
+{
+    unsigned count;
+
+    TRY(on_cuModuleGetFunctionCount(&count, module));
+    if (!out)
+        return CUDA_ERROR_INVALID_VALUE;
+    for (unsigned i = 0; i < smaller(count, room); i++)
+        TRY(on_cuModuleGetFunction(&out[i], module, image_kernel_name(module->image, i)));
+    shuffle(out, sizeof(CUfunction), smaller(count, room));
+    return CUDA_SUCCESS;
+}
+
 CUresult on_cuModuleGetGlobal_v2(CUdeviceptr *base, size_t *size, CUmodule module, const char *name)
 {
     TRY(check_module(module));
@@ -219,7 +248,7 @@ CUresult on_cuLibraryLoadData(CUlibrary *out, const void *code, CUjit_option *ji
             unimplemented("a table of host functions and data");
         preserved = true;
     }
-    TRY(image_open(code, preserved, &image));
+    TRY(image_open(code, preserved, NULL, &image));
     *out = library_create(image);
     return CUDA_SUCCESS;
 }
@@ -235,7 +264,7 @@ CUresult on_cuLibraryLoadFromFile(CUlibrary *out, const char *path, CUjit_option
         return CUDA_ERROR_INVALID_VALUE;
     if (count)
         unimplemented("a library option");
-    TRY(image_open_file(path, &image));
+    TRY(image_open_file(path, NULL, &image));
     *out = library_create(image);
     return CUDA_SUCCESS;
 }
@@ -291,4 +320,34 @@ CUresult on_cuLibraryGetGlobal(CUdeviceptr *base, size_t *size, CUlibrary librar
 {
     TRY(check_library(library));
     return image_variable(library->image, name, base, size);
+}
+
+CUresult on_cuLibraryGetManaged(CUdeviceptr *base, size_t *size, CUlibrary library,
+                                const char *name)
+{
+    CUdeviceptr found;
+
+    TRY(on_cuLibraryGetGlobal(&found, NULL, library, name));
+    if (region_find(found)->kind != REGION_MANAGED)
+        return CUDA_ERROR_NOT_FOUND;
+    return on_cuLibraryGetGlobal(base, size, library, name);
+}
+
+CUresult on_cuLibraryGetKernelCount(unsigned *count, CUlibrary library)
+{
+    TRY(check_library(library));
+    return count_kernels(library->image, count);
+}
+
+CUresult on_cuLibraryEnumerateKernels(CUkernel *out, unsigned room, CUlibrary library)
+{
+    unsigned count;
+
+    TRY(on_cuLibraryGetKernelCount(&count, library));
+    if (!out)
+        return CUDA_ERROR_INVALID_VALUE;
+    for (unsigned i = 0; i < smaller(count, room); i++)
+        TRY(on_cuLibraryGetKernel(&out[i], library, image_kernel_name(library->image, i)));
+    shuffle(out, sizeof(CUkernel), smaller(count, room));
+    return CUDA_SUCCESS;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "counters.h"
+#include "device.h"
 #include "image.h"
 #include "object.h"
 #include "support.h"
@@ -44,7 +45,7 @@ struct CUkern_st {
     struct object object;
     CUlibrary library;
     struct ptx_kernel *code;
-    struct kernel_options options;
+    struct kernel_options options[MAX_DEVICES];
     ARRAY(CUfunction) functions; /* one for each context */
 };
 

@@ -122,8 +122,7 @@ static CUresult prepare(CUgraph graph, const CUgraphNodeParams *params,
     case CU_GRAPH_NODE_TYPE_EVENT_RECORD:
         return event_operation(params->type, params->eventRecord.event, out);
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-        TRY(pool_check_properties(&params->alloc.poolProps));
-        return pool_allocation_node(params->alloc.bytesize, out);
+        return pool_allocation_node(&params->alloc, out);
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
         return pool_free_node(params->free.dptr, out);
     case CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL:
@@ -262,6 +261,7 @@ CUresult on_cuGraphMemAllocNodeGetParams(CUgraphNode node, CUDA_MEM_ALLOC_NODE_P
     TRY(check_access(node, CU_GRAPH_NODE_TYPE_MEM_ALLOC, params));
     *params = (CUDA_MEM_ALLOC_NODE_PARAMS){.poolProps.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                            .poolProps.location.type = CU_MEM_LOCATION_TYPE_DEVICE,
+                                           .poolProps.location.id = node->operation->pool.device,
                                            .bytesize = node->operation->pool.size,
                                            .dptr = node->operation->pool.base};
     return CUDA_SUCCESS;

@@ -21,7 +21,7 @@ static bool has_type(const struct region *region, CUmemorytype type)
     if (type == CU_MEMORYTYPE_HOST)
         return !region || !arena_contains(region->base);
     if (type == CU_MEMORYTYPE_DEVICE)
-        return region && region->kind != REGION_REGISTERED;
+        return region && !region_is_host_only(region);
     return type == CU_MEMORYTYPE_UNIFIED;
 }
 
@@ -39,6 +39,7 @@ CUresult operand_classify(struct operand *operand, CUmemorytype type, struct ext
         return CUDA_ERROR_INVALID_VALUE;
 
     operand->owner = region ? region->context : NULL;
+    operand->device = region ? region->device : 0;
     if (!region)
         operand->place = PLACE_PAGEABLE;
     else if (region_is_host_memory(region))

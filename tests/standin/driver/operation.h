@@ -13,6 +13,7 @@
 struct kernel_call {
     CUDA_KERNEL_NODE_PARAMS_v2 params; /* its argument lists point into this operation */
     uint64_t function_id;
+    uint64_t stream_id; /* 0 for a node */
     struct kernel_attributes attributes;
     char *arguments; /* packed */
     size_t argument_bytes;
@@ -28,6 +29,7 @@ struct operand {
     size_t slice_pitch;
     enum place place;
     CUcontext owner;
+    CUdevice device;
 };
 
 struct copy {
@@ -52,6 +54,7 @@ struct pool_use {
     uint64_t base;
     uint64_t size;
     uint64_t region_id;
+    CUdevice device;
 };
 
 struct conditional {

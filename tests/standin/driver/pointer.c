@@ -1,9 +1,11 @@
 /* Questions about an address. */
 #include "arena.h"
+#include "context.h"
 #include "gate.h"
 #include "handlers.h"
 #include "region.h"
 #include "support.h"
+#include "vmm.h"
 
 /* Pool memory is no longer the program's once its free is queued. */
 static const struct region *visible_region(uint64_t address)
@@ -40,12 +42,15 @@ static size_t attribute_size(CUpointer_attribute attribute)
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
         return sizeof(uint64_t);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
     case CU_POINTER_ATTRIBUTE_MAPPED:
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
         return sizeof(uint32_t);
     default:
         if (attribute >= 1 && attribute <= CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE)
@@ -64,6 +69,11 @@ static struct claim range_of(const struct region *region)
     return range;
 }
 
+static bool is_open_here(const struct region *region)
+{
+    return !context_current() || region_is_open_to(region, context_current());
+}
+
 static uint64_t attribute_value(const struct region *region, CUpointer_attribute attribute,
                                 uint64_t address)
 {
@@ -76,7 +86,9 @@ static uint64_t attribute_value(const struct region *region, CUpointer_attribute
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         return region_is_host_memory(region) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-        return region->kind == REGION_REGISTERED ? region->twin->base + offset : address;
+        if (!is_open_here(region))
+            return 0;
+        return region_is_host_only(region) ? region->twin->base + offset : address;
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
         return host_reaches ? (uintptr_t)region->host + offset : 0;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
@@ -90,13 +102,21 @@ static uint64_t attribute_value(const struct region *region, CUpointer_attribute
     case CU_POINTER_ATTRIBUTE_MAPPED:
         return true;
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-        return region->kind == REGION_MAPPING && !region->accessible
+        return !is_open_here(region) || (region->kind == REGION_MAPPING && !region->accessible)
                    ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE
                    : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE;
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
         return region->base;
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
         return region->size;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        return region->device;
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        return (uintptr_t)region->pool;
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+        return region->physical ? region->physical->properties.requestedHandleTypes : 0;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        return region->kind == REGION_DEVICE;
     default:
         return 0;
     }
@@ -110,7 +130,8 @@ static bool look_up(CUpointer_attribute attribute, uint64_t address, uint64_t *v
 
     if (region) {
         *value = attribute_value(region, attribute, address);
-        return *value || attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER;
+        return *value || (attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER &&
+                          attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
     }
     *value = attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL ? (uint64_t)CU_DEVICE_INVALID : 0;
     if (!arena_find(address, &hole) || !hole.is_reservation)

@@ -1,5 +1,7 @@
 #include "pool.h"
 
+#include "context.h"
+#include "device.h"
 #include "gate.h"
 #include "handlers.h"
 #include "region.h"
@@ -24,12 +26,13 @@ static struct operation *operation_on(const struct region *region, CUgraphNodeTy
 {
     struct operation *operation = operation_create(type, NULL);
 
-    operation->pool = (struct pool_use){region->base, region->size, region->id};
+    operation->pool = (struct pool_use){region->base, region->size, region->id, region->device};
     return operation;
 }
 
 /* Without a pool it is graph memory. */
-static CUresult create_allocation(size_t size, CUmemoryPool pool, struct operation **out)
+static CUresult create_allocation(size_t size, CUmemoryPool pool, CUdevice device, unsigned devices,
+                                  struct operation **out)
 {
     if (!size)
         return CUDA_ERROR_INVALID_VALUE;
@@ -37,6 +40,8 @@ static CUresult create_allocation(size_t size, CUmemoryPool pool, struct operati
     const struct region *region =
         region_allocate((struct region){.kind = REGION_POOL,
                                         .size = size,
+                                        .device = device,
+                                        .devices = devices,
                                         .pool = pool,
                                         .pool_id = pool ? pool->object.id : 0,
                                         .graph_owned = !pool});
@@ -46,9 +51,14 @@ static CUresult create_allocation(size_t size, CUmemoryPool pool, struct operati
     return CUDA_SUCCESS;
 }
 
-CUresult pool_allocation_node(size_t size, struct operation **out)
+CUresult pool_allocation_node(const CUDA_MEM_ALLOC_NODE_PARAMS_v2 *params, struct operation **out)
 {
-    return create_allocation(size, NULL, out);
+    CUdevice device = params->poolProps.location.id;
+    unsigned peers = 0;
+
+    TRY(pool_check_properties(&params->poolProps));
+    TRY(devices_apply_access(&peers, params->accessDescs, params->accessDescCount));
+    return create_allocation(params->bytesize, NULL, device, peers | 1U << device, out);
 }
 
 CUresult pool_free_node(CUdeviceptr base, struct operation **out)
@@ -138,7 +148,8 @@ CUresult on_cuMemAllocFromPoolAsync(CUdeviceptr *out, size_t size, CUmemoryPool 
     *out = 0;
     if (!size)
         return CUDA_SUCCESS;
-    TRY(create_allocation(size, stream->capture ? NULL : pool, &operation));
+    TRY(create_allocation(size, stream->capture ? NULL : pool, pool->device, pool->devices,
+                          &operation));
     *out = operation->pool.base;
     if (!stream->capture)
         pool_note_queued(operation);
@@ -147,7 +158,8 @@ CUresult on_cuMemAllocFromPoolAsync(CUdeviceptr *out, size_t size, CUmemoryPool 
 
 CUresult on_cuMemAllocAsync(CUdeviceptr *out, size_t size, CUstream stream)
 {
-    return on_cuMemAllocFromPoolAsync(out, size, pool_default(), stream);
+    TRY(stream_resolve(&stream));
+    return on_cuMemAllocFromPoolAsync(out, size, pool_current(stream->context->device), stream);
 }
 
 CUresult on_cuMemFreeAsync(CUdeviceptr base, CUstream stream)

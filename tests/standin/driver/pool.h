@@ -10,16 +10,18 @@
 /* A pool caches nothing, so it reserves just what is in use. */
 struct CUmemPoolHandle_st {
     struct object object;
+    CUdevice device;
+    unsigned devices; /* a bit for each device with access */
     uint64_t used_bytes;
     uint64_t attributes[CU_MEMPOOL_ATTR_USED_MEM_HIGH + 1];
 };
 
-CUmemoryPool pool_default(void);
+CUmemoryPool pool_current(CUdevice device);
 CUresult pool_check_properties(const CUmemPoolProps *properties);
 void pool_set_usage(CUmemoryPool pool, uint64_t used_bytes);
 
 /* The operations of allocation and free nodes. */
-CUresult pool_allocation_node(size_t size, struct operation **out);
+CUresult pool_allocation_node(const CUDA_MEM_ALLOC_NODE_PARAMS_v2 *params, struct operation **out);
 CUresult pool_free_node(CUdeviceptr base, struct operation **out);
 
 /* Whether the memory was allocated by queued work, with no free queued after it. */

@@ -3,24 +3,33 @@
 #include "gate.h"
 #include "handlers.h"
 #include "pool.h"
+#include "region.h"
 
-static CUmemoryPool pool_create(void)
+static CUmemoryPool default_pools[MAX_DEVICES];
+static CUmemoryPool chosen_pools[MAX_DEVICES];
+
+static CUmemoryPool pool_create(CUdevice device)
 {
     CUmemoryPool pool = object_create(OBJECT_POOL, sizeof(*pool));
 
+    pool->device = device;
+    pool->devices = 1U << device;
     pool->attributes[CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES] = 1;
     pool->attributes[CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC] = 1;
     pool->attributes[CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES] = 1;
     return pool;
 }
 
-CUmemoryPool pool_default(void)
+static CUmemoryPool pool_default(CUdevice device)
 {
-    static CUmemoryPool pool;
+    if (!default_pools[device])
+        default_pools[device] = pool_create(device);
+    return default_pools[device];
+}
 
-    if (!pool)
-        pool = pool_create();
-    return pool;
+CUmemoryPool pool_current(CUdevice device)
+{
+    return chosen_pools[device] ? chosen_pools[device] : pool_default(device);
 }
 
 CUresult pool_check_properties(const CUmemPoolProps *properties)
@@ -48,13 +57,23 @@ CUresult on_cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
     TRY(device_check(device));
     if (!out)
         return CUDA_ERROR_INVALID_VALUE;
-    *out = pool_default();
+    *out = pool_default(device);
     return CUDA_SUCCESS;
 }
 
 CUresult on_cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
 {
-    return on_cuDeviceGetDefaultMemPool(out, device);
+    TRY(on_cuDeviceGetDefaultMemPool(out, device));
+    *out = pool_current(device);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool)
+{
+    if (!object_is(pool, OBJECT_POOL) || pool->device != device)
+        return CUDA_ERROR_INVALID_VALUE;
+    chosen_pools[device] = pool;
+    return CUDA_SUCCESS;
 }
 
 CUresult on_cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
@@ -62,14 +81,16 @@ CUresult on_cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
     TRY(pool_check_properties(properties));
     if (!out)
         return CUDA_ERROR_INVALID_VALUE;
-    *out = pool_create();
+    *out = pool_create(properties->location.id);
     return CUDA_SUCCESS;
 }
 
 CUresult on_cuMemPoolDestroy(CUmemoryPool pool)
 {
-    if (!object_is(pool, OBJECT_POOL) || pool == pool_default())
+    if (!object_is(pool, OBJECT_POOL) || pool == default_pools[pool->device])
         return CUDA_ERROR_INVALID_VALUE;
+    if (pool == chosen_pools[pool->device])
+        chosen_pools[pool->device] = NULL;
     object_destroy(&pool->object);
     return CUDA_SUCCESS;
 }
@@ -121,4 +142,37 @@ CUresult on_cuMemPoolTrimTo(CUmemoryPool pool, size_t bytes_to_keep)
 {
     (void)bytes_to_keep;
     return object_is(pool, OBJECT_POOL) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static bool take_access_of(struct region *region, const void *data)
+{
+    const struct CUmemPoolHandle_st *pool = data;
+
+    if (region->pool_id == pool->object.id)
+        region->devices = pool->devices;
+    return false;
+}
+
+CUresult on_cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc *access, size_t count)
+{
+    if (!object_is(pool, OBJECT_POOL))
+        return CUDA_ERROR_INVALID_VALUE;
+
+    unsigned devices = pool->devices;
+    TRY(devices_apply_access(&devices, access, count));
+    if (!(devices >> pool->device & 1))
+        return CUDA_ERROR_INVALID_DEVICE;
+    pool->devices = devices;
+    regions_visit(take_access_of, pool);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuMemPoolGetAccess(CUmemAccess_flags *flags, CUmemoryPool pool, CUmemLocation *location)
+{
+    TRY(device_check_location(location));
+    if (!flags || !object_is(pool, OBJECT_POOL))
+        return CUDA_ERROR_INVALID_VALUE;
+    *flags = pool->devices >> location->id & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                               : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    return CUDA_SUCCESS;
 }

@@ -1,6 +1,8 @@
 #include "region.h"
 
 #include "arena.h"
+#include "context.h"
+#include "settings.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -53,7 +55,9 @@ struct region *region_allocate(struct region prototype)
     bool on_device = prototype.kind != REGION_PINNED && prototype.kind != REGION_MANAGED;
     uint64_t alignment = prototype.size >= LARGE_ALIGNMENT ? LARGE_ALIGNMENT : SMALL_ALIGNMENT;
 
-    prototype.backing = backing_create(prototype.size, on_device);
+    if (!prototype.backing)
+        prototype.backing =
+            backing_create(prototype.size, on_device ? prototype.device : NO_DEVICE);
     if (!prototype.backing)
         return NULL;
     prototype.host = prototype.backing->bytes;
@@ -81,21 +85,27 @@ void region_destroy(struct region *region)
     free(region);
 }
 
-static struct region *any_owned_by(const void *owner)
+struct region *regions_visit(bool (*visit)(struct region *region, const void *data),
+                             const void *data)
 {
     struct region *found = NULL;
 
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < regions.count && !found; i++)
-        if (regions.items[i]->context == owner || regions.items[i]->image == owner)
+        if (visit(regions.items[i], data))
             found = regions.items[i];
     pthread_mutex_unlock(&lock);
     return found;
 }
 
+static bool is_owned_by(struct region *region, const void *owner)
+{
+    return region->context == owner || region->image == owner;
+}
+
 void regions_destroy_owned_by(const void *context_or_image)
 {
-    for (struct region *region; (region = any_owned_by(context_or_image));)
+    for (struct region *region; (region = regions_visit(is_owned_by, context_or_image));)
         region_destroy(region);
 }
 
@@ -140,18 +150,41 @@ bool region_is_host_memory(const struct region *region)
            region->kind == REGION_ALIAS;
 }
 
-static bool kernel_reaches(CUcontext context, const struct region *region)
+bool region_is_host_only(const struct region *region)
 {
-    return region->kind == REGION_DEVICE ? region->context == context
-                                         : region->kind != REGION_REGISTERED;
+    return region->twin && region->kind != REGION_ALIAS;
 }
 
-static bool find_span(CUcontext kernel_context, uint64_t address, struct ptx_span *out)
+bool region_is_open_to(const struct region *region, CUcontext context)
+{
+    switch (region->kind) {
+    case REGION_DEVICE:
+    case REGION_VARIABLE:
+        return !region->context || context_reaches(context, region->context);
+    case REGION_IMPORTED:
+        return region->context == context;
+    case REGION_POOL:
+    case REGION_MAPPING:
+        return region->devices >> context->device & 1;
+    default:
+        return true;
+    }
+}
+
+static bool kernel_reaches(const struct accessor *kernel, const struct region *region)
+{
+    uint64_t attachment = region->attachment;
+
+    if (attachment != ATTACHED_GLOBALLY && !settings()->concurrent_managed_access)
+        return kernel->stream_id ? attachment == kernel->stream_id : attachment != ATTACHED_TO_HOST;
+    return !region_is_host_only(region) && region_is_open_to(region, kernel->context);
+}
+
+static bool find_span(const struct accessor *kernel, uint64_t address, struct ptx_span *out)
 {
     pthread_mutex_lock(&lock);
     const struct region *region = find_locked(address);
-    bool found =
-        region && region->accessible && (!kernel_context || kernel_reaches(kernel_context, region));
+    bool found = region && region->accessible && (!kernel || kernel_reaches(kernel, region));
     if (found)
         *out = (struct ptx_span){.base = region->base, .size = region->size, .host = region->host};
     pthread_mutex_unlock(&lock);
@@ -163,7 +196,7 @@ bool region_span_for_copy(uint64_t address, struct ptx_span *out)
     return find_span(NULL, address, out);
 }
 
-bool region_span_for_kernel(CUcontext context, uint64_t address, struct ptx_span *out)
+bool region_span_for_kernel(struct accessor accessor, uint64_t address, struct ptx_span *out)
 {
-    return find_span(context, address, out);
+    return find_span(&accessor, address, out);
 }

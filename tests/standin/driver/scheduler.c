@@ -33,6 +33,7 @@ struct task {
 
 struct lane {
     bool has_thread; /* a thread whose kernel polls leaves the lane */
+    bool busy;
     pthread_cond_t changed;
     ARRAY(struct task *) delayed;
     ARRAY(struct task *) due; /* a heap, ordered by goes_before */
@@ -43,6 +44,7 @@ static struct lane host_lane = {.changed = PTHREAD_COND_INITIALIZER};
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static size_t unfinished_tasks;
 static size_t polling_tasks;
+static unsigned pausing_threads;
 static bool delaying = true;
 
 static _Thread_local struct task *running_task;
@@ -310,6 +312,13 @@ static void run(struct lane *lane, struct task *task)
     task_release(next);
 }
 
+static void become_idle(struct lane *lane)
+{
+    lane->busy = false;
+    if (pausing_threads)
+        pthread_cond_broadcast(&progress);
+}
+
 static void *serve_lane(void *argument)
 {
     struct lane *lane = argument;
@@ -317,14 +326,17 @@ static void *serve_lane(void *argument)
     gate_forbid_this_thread();
     pthread_mutex_lock(&api_lock);
     do {
-        uint64_t next_due_ns;
-        struct task *task = take_next(lane, &next_due_ns);
+        uint64_t next_due_ns = NEVER;
+        struct task *task = pausing_threads ? NULL : take_next(lane, &next_due_ns);
 
         polling_rounds = 0;
+        lane->busy = task != NULL;
         if (task)
             run(lane, task);
         else
             sleep_until(&lane->changed, next_due_ns);
+        if (polling_rounds < ROUNDS_BEFORE_MAKING_WAY)
+            become_idle(lane);
     } while (polling_rounds < ROUNDS_BEFORE_MAKING_WAY);
     pthread_mutex_unlock(&api_lock);
     return NULL;
@@ -337,6 +349,7 @@ void scheduler_make_way(void)
     } else if (++polling_rounds == ROUNDS_BEFORE_MAKING_WAY) {
         pthread_mutex_lock(&api_lock);
         set_polling(running_task, true);
+        become_idle(&device_lane);
         device_lane.has_thread = false;
         staff(&device_lane);
         pthread_mutex_unlock(&api_lock);
@@ -370,6 +383,15 @@ CUresult task_wait_for_earlier(struct task *task)
     }
     task_release(task);
     return sticky_error();
+}
+
+void scheduler_pause(void)
+{
+    pausing_threads++;
+    while (device_lane.busy)
+        pthread_cond_wait(&progress, &api_lock);
+    pausing_threads--;
+    wake_lanes();
 }
 
 void scheduler_stop_delaying(void)

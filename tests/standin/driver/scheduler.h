@@ -41,5 +41,9 @@ CUresult task_wait_for_earlier(struct task *task);
 /* For a kernel whose blocks all poll memory. The caller does not hold the API lock. */
 void scheduler_make_way(void);
 
+/* Returns once the device runs nothing but kernels that poll. It stays so until the caller drops
+ * the API lock, which this call does meanwhile. */
+void scheduler_pause(void);
+
 void scheduler_stop_delaying(void);
 void scheduler_await_idle(uint64_t patience_ms);

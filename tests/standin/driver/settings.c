@@ -1,5 +1,6 @@
 #include "settings.h"
 
+#include "device.h"
 #include "exports.h"
 #include "support.h"
 
@@ -62,6 +63,8 @@ static void read_settings(void)
     current.delay_ms = number_setting("STANDIN_DELAY_MS", DEFAULT_DELAY_MS, 0, UINT32_MAX);
     current.driver_version =
         (int)number_setting("STANDIN_DRIVER_VERSION", NEWEST_DRIVER, OLDEST_DRIVER, NEWEST_DRIVER);
+    current.devices = (int)number_setting("STANDIN_DEVICES", 1, 1, MAX_DEVICES);
+    current.concurrent_managed_access = number_setting("STANDIN_CONCURRENT_MANAGED", 1, 0, 1);
     current.counters_path = text_setting("STANDIN_COUNTERS");
     if (failure)
         parse_failure(failure);

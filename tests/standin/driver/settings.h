@@ -3,12 +3,15 @@
 #pragma once
 
 #include <cuda.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct settings {
     uint64_t seed;
     uint64_t delay_ms;
     int driver_version;
+    int devices; /* in the machine, visible or not */
+    bool concurrent_managed_access;
     const char *counters_path; /* NULL if none */
     const char *failing_call;  /* NULL if none */
     uint64_t failing_nth;      /* from 1; 0 means every call */

@@ -6,6 +6,7 @@
 #include "device.h"
 #include "gate.h"
 #include "handlers.h"
+#include "managed.h"
 
 uint64_t this_thread_id(void)
 {
@@ -23,6 +24,7 @@ CUstream stream_create(CUcontext context, unsigned flags, int priority)
     stream->context = context;
     stream->flags = flags;
     stream->priority = priority;
+    task_assign(&stream->tail, context->barrier);
     ARRAY_PUSH(context->streams, stream);
     return stream;
 }
@@ -169,6 +171,7 @@ CUresult on_cuStreamDestroy_v2(CUstream stream)
 
     CUcontext context = stream->context;
     capture_drop_stream(stream);
+    managed_drop_stream(stream);
     object_retire(&stream->object);
     stream->destroyed = true;
     for (size_t i = context->streams.count; i-- > 0;)
@@ -206,7 +209,7 @@ CUresult on_cuStreamGetPriority(CUstream stream, int *priority)
 CUresult on_cuStreamGetDevice(CUstream stream, CUdevice *device)
 {
     TRY(resolve_for_query(&stream, device));
-    *device = 0;
+    *device = stream->context->device;
     return CUDA_SUCCESS;
 }
 

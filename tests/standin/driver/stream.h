@@ -16,6 +16,7 @@ struct CUstream_st {
     int priority;
     uint64_t thread_id; /* whose per-thread stream this is; 0 for any other */
     bool destroyed;
+    bool has_attached_memory;
     struct task *tail; /* the last work queued */
     struct capture *capture;
     struct frontier frontier; /* while it captures */

@@ -1,25 +1,36 @@
-/* Virtual memory management: reservations, physical memory and the mappings between them. */
+#include "vmm.h"
+
 #include "arena.h"
 #include "device.h"
-#include "gate.h"
 #include "handlers.h"
-#include "object.h"
 #include "region.h"
 
 #define GRANULARITY (2 * MIB)
 
-struct physical_memory {
-    struct object object;
-    struct backing *backing;
-};
-
-static CUresult check_location(const CUmemLocation *location)
+CUmemGenericAllocationHandle physical_memory_create(struct backing *backing,
+                                                    const CUmemAllocationProp *properties)
 {
-    if (!location || location->type == CU_MEM_LOCATION_TYPE_INVALID)
-        return CUDA_ERROR_INVALID_VALUE;
-    if (location->type != CU_MEM_LOCATION_TYPE_DEVICE)
-        return CUDA_ERROR_NOT_SUPPORTED;
-    return device_check(location->id);
+    struct physical_memory *memory = object_create(OBJECT_PHYSICAL_MEMORY, sizeof(*memory));
+
+    memory->backing = backing;
+    memory->properties = *properties;
+    memory->handles = 1;
+    return (uintptr_t)memory;
+}
+
+struct physical_memory *physical_memory_find(CUmemGenericAllocationHandle handle)
+{
+    struct physical_memory *memory = as_pointer(handle);
+
+    return object_is(memory, OBJECT_PHYSICAL_MEMORY) && memory->handles ? memory : NULL;
+}
+
+static void destroy_if_unused(struct physical_memory *memory)
+{
+    if (memory->handles || memory->mappings)
+        return;
+    backing_release(memory->backing);
+    object_destroy(&memory->object);
 }
 
 static CUresult check_properties(const CUmemAllocationProp *properties)
@@ -28,7 +39,7 @@ static CUresult check_properties(const CUmemAllocationProp *properties)
         return CUDA_ERROR_INVALID_VALUE;
     if (properties->requestedHandleTypes & CU_MEM_HANDLE_TYPE_FABRIC)
         return CUDA_ERROR_NOT_SUPPORTED;
-    return check_location(&properties->location);
+    return device_check_location(&properties->location);
 }
 
 static bool is_granular(uint64_t base, uint64_t size)
@@ -75,40 +86,61 @@ CUresult on_cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
     if (!handle || !is_granular(0, size) || flags)
         return CUDA_ERROR_INVALID_VALUE;
 
-    struct backing *backing = backing_create(size, true);
+    struct backing *backing = backing_create(size, properties->location.id);
     if (!backing)
         return CUDA_ERROR_OUT_OF_MEMORY;
-
-    struct physical_memory *memory = object_create(OBJECT_PHYSICAL_MEMORY, sizeof(*memory));
-    memory->backing = backing;
-    *handle = (uintptr_t)memory;
+    *handle = physical_memory_create(backing, properties);
     return CUDA_SUCCESS;
 }
 
 CUresult on_cuMemRelease(CUmemGenericAllocationHandle handle)
 {
-    struct physical_memory *memory = as_pointer(handle);
+    struct physical_memory *memory = physical_memory_find(handle);
 
-    if (!object_is(memory, OBJECT_PHYSICAL_MEMORY))
+    if (!memory)
         return CUDA_ERROR_INVALID_VALUE;
-    backing_release(memory->backing);
-    object_destroy(&memory->object);
+    memory->handles--;
+    destroy_if_unused(memory);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void *address)
+{
+    const struct region *region = region_find((uintptr_t)address);
+
+    if (!handle || !region || !region->physical)
+        return CUDA_ERROR_INVALID_VALUE;
+    region->physical->handles++;
+    *handle = (uintptr_t)region->physical;
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties,
+                                                   CUmemGenericAllocationHandle handle)
+{
+    const struct physical_memory *memory = physical_memory_find(handle);
+
+    if (!properties || !memory)
+        return CUDA_ERROR_INVALID_VALUE;
+    *properties = memory->properties;
     return CUDA_SUCCESS;
 }
 
 CUresult on_cuMemMap(CUdeviceptr base, size_t size, size_t offset,
                      CUmemGenericAllocationHandle handle, unsigned long long flags)
 {
-    struct physical_memory *memory = as_pointer(handle);
+    struct physical_memory *memory = physical_memory_find(handle);
     struct claim claim;
 
-    if (!object_is(memory, OBJECT_PHYSICAL_MEMORY) || !is_granular(base, size) || offset || flags ||
-        size > memory->backing->size)
+    if (!memory || !is_granular(base, size) || offset || flags || size > memory->backing->size)
         return CUDA_ERROR_INVALID_VALUE;
     if (!arena_find(base, &claim) || !claim.is_reservation ||
         size > claim.base + claim.size - base || regions_overlap(base, size))
         return CUDA_ERROR_INVALID_VALUE;
+    memory->mappings++;
     region_insert(&(struct region){.kind = REGION_MAPPING,
+                                   .device = memory->properties.location.id,
+                                   .physical = memory,
                                    .base = base,
                                    .size = size,
                                    .host = memory->backing->bytes,
@@ -139,6 +171,8 @@ CUresult on_cuMemUnmap(CUdeviceptr base, size_t size)
         struct region *region = region_find(address);
 
         address += region->size;
+        region->physical->mappings--;
+        destroy_if_unused(region->physical);
         region_destroy(region);
     }
     return CUDA_SUCCESS;
@@ -149,18 +183,13 @@ CUresult on_cuMemSetAccess(CUdeviceptr base, size_t size, const CUmemAccessDesc 
 {
     if (!access || !count || !is_whole_mappings(base, size))
         return CUDA_ERROR_INVALID_VALUE;
-    for (size_t i = 0; i < count; i++)
-        TRY(check_location(&access[i].location));
-
-    CUmemAccess_flags flags = access[count - 1].flags;
-    if (flags == CU_MEM_ACCESS_FLAGS_PROT_READ)
-        unimplemented("read-only access");
-    if (flags != CU_MEM_ACCESS_FLAGS_PROT_NONE && flags != CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
-        return CUDA_ERROR_INVALID_VALUE;
     for (uint64_t address = base; address < base + size;) {
         struct region *region = region_find(address);
+        unsigned devices = region->devices;
 
-        region->accessible = flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
+        TRY(devices_apply_access(&devices, access, count));
+        region->devices = devices;
+        region->accessible = devices != 0;
         address += region->size;
     }
     return CUDA_SUCCESS;
@@ -171,10 +200,10 @@ CUresult on_cuMemGetAccess(unsigned long long *flags, const CUmemLocation *locat
 {
     const struct region *region = region_find(address);
 
-    TRY(check_location(location));
+    TRY(device_check_location(location));
     if (!flags || !region || region->kind != REGION_MAPPING)
         return CUDA_ERROR_INVALID_VALUE;
-    *flags =
-        region->accessible ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    *flags = region->devices >> location->id & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                                 : CU_MEM_ACCESS_FLAGS_PROT_NONE;
     return CUDA_SUCCESS;
 }
