@@ -1,4 +1,4 @@
-/* tests/standin/driver/arity.h: names the parameters in a list of up to 11 types. */
+/* tests/standin/driver/arity.h: names the parameters in a list of up to 16 types. */
 #pragma once
 
 /* PARAMETERS(int, char *) is (int p2, char *p1), and ARGUMENTS(int, char *) is (p2, p1). */
@@ -6,8 +6,10 @@
 #define ARGUMENTS(...) (BY_ARITY(ARGUMENTS_, __VA_ARGS__))
 
 /* clang-format off */
-#define BY_ARITY(prefix, ...) PICK_ARITY(prefix, __VA_ARGS__, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, _)
-#define PICK_ARITY(prefix, a, b, c, d, e, f, g, h, i, j, k, arity, ...) prefix##arity
+#define BY_ARITY(prefix, ...) PICK_ARITY(prefix, __VA_ARGS__, \
+    16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, _)
+#define PICK_ARITY(prefix, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, arity, ...) \
+    prefix##arity
 /* clang-format on */
 
 #define PARAMETERS_1(type) type p1
@@ -21,6 +23,11 @@
 #define PARAMETERS_9(type, ...) type p9, PARAMETERS_8(__VA_ARGS__)
 #define PARAMETERS_10(type, ...) type p10, PARAMETERS_9(__VA_ARGS__)
 #define PARAMETERS_11(type, ...) type p11, PARAMETERS_10(__VA_ARGS__)
+#define PARAMETERS_12(type, ...) type p12, PARAMETERS_11(__VA_ARGS__)
+#define PARAMETERS_13(type, ...) type p13, PARAMETERS_12(__VA_ARGS__)
+#define PARAMETERS_14(type, ...) type p14, PARAMETERS_13(__VA_ARGS__)
+#define PARAMETERS_15(type, ...) type p15, PARAMETERS_14(__VA_ARGS__)
+#define PARAMETERS_16(type, ...) type p16, PARAMETERS_15(__VA_ARGS__)
 
 #define ARGUMENTS_1 p1
 #define ARGUMENTS_2 p2, ARGUMENTS_1
@@ -33,3 +40,8 @@
 #define ARGUMENTS_9 p9, ARGUMENTS_8
 #define ARGUMENTS_10 p10, ARGUMENTS_9
 #define ARGUMENTS_11 p11, ARGUMENTS_10
+#define ARGUMENTS_12 p12, ARGUMENTS_11
+#define ARGUMENTS_13 p13, ARGUMENTS_12
+#define ARGUMENTS_14 p14, ARGUMENTS_13
+#define ARGUMENTS_15 p15, ARGUMENTS_14
+#define ARGUMENTS_16 p16, ARGUMENTS_15

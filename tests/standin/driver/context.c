@@ -40,11 +40,17 @@ void context_order(CUcontext context, struct task *task)
 
 void context_hold(CUcontext context, struct task *task)
 {
-    task_assign(&context->barrier, task);
+    struct task *barrier = task_create(NULL);
+
+    task_follow(barrier, context->barrier);
+    task_follow(barrier, task);
+    task_submit(barrier);
+    task_release(context->barrier);
+    context->barrier = barrier;
     for (size_t i = 0; i < context->streams.count; i++) {
         struct task *wait = task_create(NULL);
 
-        task_follow(wait, task);
+        task_follow(wait, barrier);
         stream_enqueue(context->streams.items[i], wait);
     }
 }

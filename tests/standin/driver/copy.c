@@ -1,12 +1,9 @@
 #include "copy.h"
 
-#include "context.h"
+#include "array.h"
 #include "handlers.h"
 #include "operand.h"
-#include "region.h"
 #include "stream.h"
-
-enum form { SYNCHRONOUS, ASYNCHRONOUS };
 
 static struct extent extent_of(const CUDA_MEMCPY3D *params)
 {
@@ -44,12 +41,22 @@ CUresult copy_operation(const CUDA_MEMCPY3D *params, CUcontext context, struct o
 {
     struct copy copy = {
         .params = *params, .source = source_of(params), .target = target_of(params)};
+    bool from_array = params->srcMemoryType == CU_MEMORYTYPE_ARRAY;
+    bool to_array = params->dstMemoryType == CU_MEMORYTYPE_ARRAY;
+    struct extent extent = extent_of(params);
 
     if (is_empty(params) || params->srcLOD || params->dstLOD ||
-        (params->Depth > 1 && smaller(params->srcHeight, params->dstHeight) < params->Height))
+        (params->Depth > 1 && ((!from_array && params->srcHeight < params->Height) ||
+                               (!to_array && params->dstHeight < params->Height))))
         return CUDA_ERROR_INVALID_VALUE;
-    TRY(operand_classify(&copy.source, params->srcMemoryType, extent_of(params)));
-    TRY(operand_classify(&copy.target, params->dstMemoryType, extent_of(params)));
+    TRY(from_array ? array_operand(params->srcArray,
+                                   (CUoffset3D){params->srcXInBytes, params->srcY, params->srcZ},
+                                   extent, &copy.source)
+                   : operand_classify(&copy.source, params->srcMemoryType, extent));
+    TRY(to_array ? array_operand(params->dstArray,
+                                 (CUoffset3D){params->dstXInBytes, params->dstY, params->dstZ},
+                                 extent, &copy.target)
+                 : operand_classify(&copy.target, params->dstMemoryType, extent));
     *out = operation_create(CU_GRAPH_NODE_TYPE_MEMCPY, context);
     (*out)->copy = copy;
     return CUDA_SUCCESS;
@@ -82,8 +89,7 @@ bool copy_run(const struct copy *copy)
     return true;
 }
 
-/* The program may reuse a pageable source as soon as the call returns. */
-static void stage_source(struct copy *copy)
+void copy_stage_source(struct copy *copy)
 {
     struct extent extent = extent_of(&copy->params);
     struct copy to_staging = *copy;
@@ -103,7 +109,7 @@ static bool is_host(enum place place)
 }
 
 /* The rules are those of "API synchronization behavior" in the driver's manual. */
-static bool returns_when_complete(const struct copy *copy, enum form form)
+static bool returns_when_complete(const struct copy *copy, enum copy_form form)
 {
     enum place source = copy->source.place;
     enum place target = copy->target.place;
@@ -114,7 +120,7 @@ static bool returns_when_complete(const struct copy *copy, enum form form)
            (target != PLACE_DEVICE || source == PLACE_PINNED || source == PLACE_MANAGED);
 }
 
-static CUresult submit_copy(const CUDA_MEMCPY3D *params, CUstream stream, enum form form)
+CUresult copy_submit(const CUDA_MEMCPY3D *params, CUstream stream, enum copy_form form)
 {
     struct operation *operation;
 
@@ -141,12 +147,12 @@ static CUresult submit_copy(const CUDA_MEMCPY3D *params, CUstream stream, enum f
         operation_release(operation);
         return result;
     }
-    stage_source(&operation->copy);
+    copy_stage_source(&operation->copy);
     return stream_submit(stream, operation);
 }
 
 static CUresult copy_linear(CUmemorytype target_type, uint64_t target, CUmemorytype source_type,
-                            uint64_t source, size_t size, CUstream stream, enum form form)
+                            uint64_t source, size_t size, CUstream stream, enum copy_form form)
 {
     CUDA_MEMCPY3D params = {.srcMemoryType = source_type,
                             .dstMemoryType = target_type,
@@ -162,10 +168,10 @@ static CUresult copy_linear(CUmemorytype target_type, uint64_t target, CUmemoryt
         params.dstHost = as_pointer(target);
     else
         params.dstDevice = target;
-    return submit_copy(&params, stream, form);
+    return copy_submit(&params, stream, form);
 }
 
-static CUresult copy_plane(const CUDA_MEMCPY2D *plane, CUstream stream, enum form form)
+static CUresult copy_plane(const CUDA_MEMCPY2D *plane, CUstream stream, enum copy_form form)
 {
     if (!plane)
         return CUDA_ERROR_INVALID_VALUE;
@@ -175,17 +181,19 @@ static CUresult copy_plane(const CUDA_MEMCPY2D *plane, CUstream stream, enum for
                                   .srcMemoryType = plane->srcMemoryType,
                                   .srcHost = plane->srcHost,
                                   .srcDevice = plane->srcDevice,
+                                  .srcArray = plane->srcArray,
                                   .srcPitch = plane->srcPitch,
                                   .dstXInBytes = plane->dstXInBytes,
                                   .dstY = plane->dstY,
                                   .dstMemoryType = plane->dstMemoryType,
                                   .dstHost = plane->dstHost,
                                   .dstDevice = plane->dstDevice,
+                                  .dstArray = plane->dstArray,
                                   .dstPitch = plane->dstPitch,
                                   .WidthInBytes = plane->WidthInBytes,
                                   .Height = plane->Height,
                                   .Depth = 1};
-    return submit_copy(&params, stream, form);
+    return copy_submit(&params, stream, form);
 }
 
 CUresult on_cuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t size)
@@ -224,7 +232,7 @@ CUresult on_cuMemcpy2DUnaligned_v2(const CUDA_MEMCPY2D *plane)
 
 CUresult on_cuMemcpy3D_v2(const CUDA_MEMCPY3D *params)
 {
-    return submit_copy(params, NULL, SYNCHRONOUS);
+    return copy_submit(params, NULL, SYNCHRONOUS);
 }
 
 CUresult on_cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t size, CUstream stream)
@@ -260,93 +268,5 @@ CUresult on_cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *plane, CUstream stream)
 
 CUresult on_cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D *params, CUstream stream)
 {
-    return submit_copy(params, stream, ASYNCHRONOUS);
-}
-
-/* Refuses device memory that belongs to another context than the one named. */
-static CUresult check_peer_operand(CUcontext context, CUmemorytype type, CUdeviceptr address)
-{
-    if (type != CU_MEMORYTYPE_DEVICE)
-        return CUDA_SUCCESS;
-    if (!object_is(context, OBJECT_CONTEXT) || !context->active)
-        return CUDA_ERROR_INVALID_CONTEXT;
-
-    const struct region *region = region_find(address);
-    return region && region->kind == REGION_DEVICE && region->context != context
-               ? CUDA_ERROR_INVALID_VALUE
-               : CUDA_SUCCESS;
-}
-
-/* The synchronous form returns at once, but is ordered with all work in the three contexts. */
-static CUresult copy_between_peers(const CUDA_MEMCPY3D_PEER *given, CUstream stream, enum form form)
-{
-    CUDA_MEMCPY3D params;
-
-    if (!given)
-        return CUDA_ERROR_INVALID_VALUE;
-    TRY(check_peer_operand(given->srcContext, given->srcMemoryType, given->srcDevice));
-    TRY(check_peer_operand(given->dstContext, given->dstMemoryType, given->dstDevice));
-    _Static_assert(sizeof(params) == sizeof(*given), "contexts stand in the reserved fields");
-    memcpy(&params, given, sizeof(params));
-    params.reserved0 = params.reserved1 = NULL;
-    if (form == ASYNCHRONOUS)
-        return submit_copy(&params, stream, form);
-    TRY(stream_resolve_for_wait(&stream));
-
-    CUcontext contexts[] = {stream->context, given->srcContext, given->dstContext};
-    struct task *earlier = task_create(NULL);
-    for (size_t i = 0; i < COUNT_OF(contexts); i++)
-        if (object_is(contexts[i], OBJECT_CONTEXT))
-            context_order(contexts[i], earlier);
-    stream_enqueue(stream, earlier);
-    TRY(submit_copy(&params, stream, form));
-
-    struct task *copied = NULL;
-    task_assign(&copied, stream->tail);
-    for (size_t i = 0; i < COUNT_OF(contexts); i++)
-        if (object_is(contexts[i], OBJECT_CONTEXT))
-            context_hold(contexts[i], copied);
-    task_release(copied);
-    return CUDA_SUCCESS;
-}
-
-static CUresult copy_linear_between_peers(CUdeviceptr target, CUcontext target_context,
-                                          CUdeviceptr source, CUcontext source_context, size_t size,
-                                          CUstream stream, enum form form)
-{
-    const CUDA_MEMCPY3D_PEER params = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
-                                       .srcDevice = source,
-                                       .srcContext = source_context,
-                                       .dstMemoryType = CU_MEMORYTYPE_DEVICE,
-                                       .dstDevice = target,
-                                       .dstContext = target_context,
-                                       .WidthInBytes = size,
-                                       .Height = 1,
-                                       .Depth = 1};
-
-    return copy_between_peers(&params, stream, form);
-}
-
-CUresult on_cuMemcpyPeer(CUdeviceptr target, CUcontext target_context, CUdeviceptr source,
-                         CUcontext source_context, size_t size)
-{
-    return copy_linear_between_peers(target, target_context, source, source_context, size, NULL,
-                                     SYNCHRONOUS);
-}
-
-CUresult on_cuMemcpyPeerAsync(CUdeviceptr target, CUcontext target_context, CUdeviceptr source,
-                              CUcontext source_context, size_t size, CUstream stream)
-{
-    return copy_linear_between_peers(target, target_context, source, source_context, size, stream,
-                                     ASYNCHRONOUS);
-}
-
-CUresult on_cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER *params)
-{
-    return copy_between_peers(params, NULL, SYNCHRONOUS);
-}
-
-CUresult on_cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *params, CUstream stream)
-{
-    return copy_between_peers(params, stream, ASYNCHRONOUS);
+    return copy_submit(params, stream, ASYNCHRONOUS);
 }

@@ -116,6 +116,36 @@ CUresult on_cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+CUresult on_cuCtxRecordEvent(CUcontext context, CUevent event)
+{
+    TRY(context_resolve(context, &context));
+    TRY(check_event(event));
+    if (event->context != context)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (capture_invalidate_all_in(context))
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+
+    struct task *record = task_create(NULL);
+    context_order(context, record);
+    task_submit(record);
+    event_mark(event, record);
+    task_release(record);
+    return CUDA_SUCCESS;
+}
+
+CUresult on_cuCtxWaitEvent(CUcontext context, CUevent event)
+{
+    TRY(context_resolve(context, &context));
+    TRY(check_event(event));
+    if (capture_find(event->capture_id))
+        return capture_invalidate(capture_find(event->capture_id),
+                                  CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    if (capture_invalidate_all_in(context))
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    context_hold(context, event->record);
+    return CUDA_SUCCESS;
+}
+
 /* The host cannot observe a record that exists only in a graph. */
 static CUresult check_observable(CUevent event)
 {

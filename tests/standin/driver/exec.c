@@ -26,16 +26,16 @@ struct confinement {
     CUcontext context; /* NULL until a node has one */
 };
 
-static bool is_device_or_pinned(enum place place)
+static bool is_device_or_pinned(const struct operand *operand)
 {
-    return place == PLACE_DEVICE || place == PLACE_PINNED;
+    return !operand->is_array && (operand->place == PLACE_DEVICE || operand->place == PLACE_PINNED);
 }
 
 static bool suits_device_launch(const struct operation *operation)
 {
     if (operation->type == CU_GRAPH_NODE_TYPE_MEMCPY)
-        return is_device_or_pinned(operation->copy.source.place) &&
-               is_device_or_pinned(operation->copy.target.place);
+        return is_device_or_pinned(&operation->copy.source) &&
+               is_device_or_pinned(&operation->copy.target);
     return operation->type == CU_GRAPH_NODE_TYPE_KERNEL ||
            operation->type == CU_GRAPH_NODE_TYPE_MEMSET ||
            operation->type == CU_GRAPH_NODE_TYPE_GRAPH;

@@ -18,7 +18,8 @@ struct update {
 
 static bool same_memory(const struct operand *a, const struct operand *b)
 {
-    return a->place == b->place && a->owner == b->owner && a->device == b->device;
+    return a->place == b->place && a->is_array == b->is_array && a->owner == b->owner &&
+           a->device == b->device;
 }
 
 static bool is_linear(const struct copy *copy)

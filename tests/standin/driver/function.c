@@ -223,3 +223,25 @@ CUresult on_cuOccupancyMaxPotentialBlockSize(int *grid_blocks, int *block_thread
     }
     return CUDA_SUCCESS;
 }
+
+CUresult on_cuOccupancyMaxActiveClusters(int *clusters, CUfunction function,
+                                         const CUlaunchConfig *config)
+{
+    struct kernel_attributes attributes = {0};
+
+    TRY(function_resolve(&function, NULL));
+    if (!clusters || !config || (config->numAttrs && !config->attrs))
+        return CUDA_ERROR_INVALID_VALUE;
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            TRY(attribute_set(&attributes, config->attrs[i].id, &config->attrs[i].value));
+
+    uint64_t blocks =
+        (uint64_t)attributes.cluster[0] * attributes.cluster[1] * attributes.cluster[2];
+    uint64_t threads = (uint64_t)config->blockDimX * config->blockDimY * config->blockDimZ;
+    if (!blocks || blocks > DEVICE_MAX_CLUSTER_BLOCKS)
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    *clusters = (int)(launch_resident_blocks(function, threads, config->sharedMemBytes) *
+                      DEVICE_MULTIPROCESSORS / blocks);
+    return CUDA_SUCCESS;
+}

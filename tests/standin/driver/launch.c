@@ -279,6 +279,8 @@ CUresult on_cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, 
                                                .kernelParams = values,
                                                .extra = extra};
     TRY(launch_operation(&params, options.attributes, &operation));
+    free(function->kept_launch);
+    function->kept_launch = NULL;
     operation->kernel.stream_id = stream->capture ? 0 : stream->object.id;
     TRY(stream->capture ? capture_add_node(stream, operation, options.may_overlap)
                         : stream_submit(stream, operation));

@@ -30,6 +30,7 @@ void module_destroy(CUmodule module)
 
         if (function->kernel)
             ARRAY_ERASE(function->kernel->functions, function);
+        free(function->kept_launch);
         object_destroy(&function->object);
     }
     free(module->functions.items);

@@ -16,6 +16,14 @@ struct kernel_options {
     int shared_carveout;
 };
 
+/* What cuLaunchGrid uses. Any other launch of the function wipes it. */
+struct kept_launch {
+    unsigned block[3];
+    unsigned shared_bytes;
+    size_t argument_bytes;
+    char arguments[4096];
+};
+
 struct CUmod_st {
     struct object object;
     CUcontext context;
@@ -31,6 +39,7 @@ struct CUfunc_st {
     struct ptx_kernel *code;
     struct kernel_counters *counters;
     struct kernel_options options;
+    struct kept_launch *kept_launch;       /* owned; NULL until a part of it is set */
     bool overrides[CU_FUNC_ATTRIBUTE_MAX]; /* set here, so the kernel's value no longer applies */
 };
 

@@ -1,7 +1,6 @@
 #include "operand.h"
 
 #include "arena.h"
-#include "gate.h"
 #include "region.h"
 #include "support.h"
 
@@ -30,8 +29,6 @@ CUresult operand_classify(struct operand *operand, CUmemorytype type, struct ext
     const struct region *region = region_find(operand->address);
     uint64_t bytes;
 
-    if (type == CU_MEMORYTYPE_ARRAY)
-        unimplemented("a CUDA array");
     if (!operand->address || !has_type(region, type) || !measure(operand, extent, &bytes) ||
         (extent.height > 1 && operand->pitch < extent.width))
         return CUDA_ERROR_INVALID_VALUE;

@@ -28,6 +28,7 @@ struct operand {
     size_t pitch;
     size_t slice_pitch;
     enum place place;
+    bool is_array;
     CUcontext owner;
     CUdevice device;
 };

@@ -14,7 +14,7 @@ static const struct region *visible_region(uint64_t address)
 
     if (region && region->kind == REGION_POOL && !region->outstanding && !region->graph_owned)
         return NULL;
-    return region;
+    return region && region->kind == REGION_ARRAY ? NULL : region;
 }
 
 CUresult on_cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *size, CUdeviceptr address)

@@ -131,7 +131,8 @@ bool regions_cover(uint64_t base, uint64_t size)
     for (;;) {
         const struct region *region = region_find(base);
 
-        if (!region || (region->kind == REGION_MAPPING && !region->accessible))
+        if (!region || region->kind == REGION_ARRAY ||
+            (region->kind == REGION_MAPPING && !region->accessible))
             return false;
 
         uint64_t available = region->base + region->size - base;
@@ -161,6 +162,8 @@ bool region_is_open_to(const struct region *region, CUcontext context)
     case REGION_DEVICE:
     case REGION_VARIABLE:
         return !region->context || context_reaches(context, region->context);
+    case REGION_ARRAY:
+        return false;
     case REGION_IMPORTED:
         return region->context == context;
     case REGION_POOL:

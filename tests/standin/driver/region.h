@@ -17,6 +17,7 @@ enum region_kind {
     REGION_POOL,
     REGION_MAPPING,  /* made by cuMemMap */
     REGION_IMPORTED, /* by cuIpcOpenMemHandle */
+    REGION_ARRAY,    /* only copies reach it, and the program never learns its address */
     REGION_MANAGED,
     REGION_PINNED,
     REGION_REGISTERED,
