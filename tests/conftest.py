@@ -45,6 +45,10 @@ def pytest_runtest_setup(item):
         if os.environ.get("CI") == "true":
             pytest.fail(machine.how_to_get_pytorch, pytrace=False)
         pytest.skip(machine.how_to_get_pytorch)
+    for marker in item.iter_markers("needs"):
+        for module in marker.args:
+            if reason := machine.lacks(module):
+                machine.do_without(reason)
 
 
 @pytest.fixture

@@ -8,3 +8,4 @@ if not get_option('tests').disabled()
   subdir('programs')
 endif
 subdir('corpus')
+subdir('frameworks')

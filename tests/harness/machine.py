@@ -1,13 +1,17 @@
 """What the tests run on: the stand-in or a real GPU, which Python, and which sanitizer."""
 
+import functools
 import json
 import os
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from typing import NoReturn
 
-from .paths import BUILD, CACHE
+import pytest
+
+from .paths import BUILD, CACHE, IN_CHECKOUT
 
 _CACHED_PYTHON = CACHE / "torch/bin/python"
 
@@ -32,6 +36,38 @@ class Machine:
         if self.real_gpu:
             return "no PyTorch: put a python3 that has a CUDA build of it first on PATH"
         return "no PyTorch: install micromamba, mamba or conda, then run scripts/setup pytorch"
+
+    def lacks(self, module: str) -> str | None:
+        """Says why PyTorch's Python cannot use a module, if it cannot."""
+        return _lack(self.python, module)
+
+    def do_without(self, reason: str) -> NoReturn:
+        """Skips a test for want of a framework or a model, or fails it where CI can get them."""
+        if os.environ.get("CI") == "true" and IN_CHECKOUT and not self.real_gpu:
+            pytest.fail(reason, pytrace=False)
+        pytest.skip(reason)
+
+
+# Triton builds its launchers as it runs.
+_LOOK_FOR_MODULE = """
+import importlib.util, os, shutil, sys, sysconfig
+name = sys.argv[1]
+try:
+    found = importlib.util.find_spec(name)
+except ImportError:
+    found = None
+header = os.path.join(sysconfig.get_path("include"), "Python.h")
+if not found:
+    print(f"{sys.executable} has no {name}")
+elif name == "triton" and not (any(map(shutil.which, ("gcc", "clang"))) and os.path.exists(header)):
+    print(f"Triton needs a C compiler and {header}")
+"""
+
+
+@functools.cache
+def _lack(python: str, module: str) -> str | None:
+    command = [python, "-c", _LOOK_FOR_MODULE, module]
+    return subprocess.check_output(command, text=True).strip() or None
 
 
 def _users_pytorch() -> str | None:
