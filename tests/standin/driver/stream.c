@@ -257,3 +257,10 @@ CUresult on_cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
     operation->host = (CUDA_HOST_NODE_PARAMS){function, data};
     return stream_submit(stream, operation);
 }
+
+/* No graphics resource can be registered, so none is valid. */
+CUresult on_cuGraphicsUnmapResources(unsigned count, CUgraphicsResource *resources, CUstream stream)
+{
+    TRY(stream_resolve(&stream));
+    return count && resources ? CUDA_ERROR_INVALID_HANDLE : CUDA_ERROR_INVALID_VALUE;
+}
