@@ -60,5 +60,23 @@ core = shared_library('phaseshim-core', 'shim/core.c',
 )
 phasediff = executable('phasediff', 'report/phasediff.c', dependencies: report_judging)
 
+# Apart from the preload, since a program that linked that would always be recorded. Its thread and
+# its exit handler must outlive a dlclose.
+api = shared_library('phaseshim-api',
+  'api/checker.c', 'api/error.c', 'api/host.c', 'api/names.c', 'phase/monitor.c', 'shim/message.c',
+  images['checker'],
+  dependencies: [cuda_headers, libdl, threads],
+  link_args: '-Wl,-z,nodelete',
+  gnu_symbol_visibility: 'hidden',
+  soversion: '0',
+  install: true,
+)
+api_include = include_directories('include')
+install_headers('include/phaseshim.h')
+import('pkgconfig').generate(api,
+  name: 'phaseshim', filebase: 'phaseshim',
+  description: 'Phase asserts that run on the GPU, inside CUDA graphs too',
+)
+
 subdir('examples')
 subdir('tests')

@@ -1,9 +1,9 @@
+/* kernels/image.c: built once per image, with IMAGE as its name and IMAGE_PTX as its file. */
 #include "kernels/image.h"
 
 __asm__(".pushsection .rodata\n"
-        ".global probe_image\n"
-        ".hidden probe_image\n"
-        "probe_image:\n"
-        ".incbin \"" PROBE_PTX "\"\n"
+        ".global " IMAGE "\n"
+        ".hidden " IMAGE "\n" IMAGE ":\n"
+        ".incbin \"" IMAGE_PTX "\"\n"
         ".byte 0\n"
         ".popsection\n");

@@ -1,16 +1,22 @@
-/* kernels/probe.cu: the probe kernels. Built by clang with no CUDA headers, hence the builtins. */
+/* kernels/probe.cu: the probe kernels. */
 #include "kernels/probe.h"
 
-#define DEVICE static inline __attribute__((device, always_inline))
-#define KERNEL extern "C" __attribute__((global))
-#define GLOBAL __attribute__((address_space(1)))
+#include "kernels/phase.cuh"
 
 enum { WARP = 32 };
 
 typedef uint32_t vector16 __attribute__((ext_vector_type(4)));
 
+struct graph_launch {
+    uint64_t frame;
+    uint32_t step;
+    uint32_t replay;
+};
+
 __attribute__((device)) uint32_t phaseshim_finished_blocks[PROBE_COUNTERS];
-__attribute__((device)) uint64_t phaseshim_graph_frames[PROBE_GRAPH_SLOTS];
+__attribute__((device)) struct graph_launch phaseshim_graph_launches[PROBE_GRAPH_SLOTS];
+__attribute__((device)) struct phase_state phaseshim_machines[PROBE_MACHINES];
+__attribute__((device)) uint64_t phaseshim_clock;
 
 DEVICE uint32_t thread_in_task()
 {
@@ -120,22 +126,86 @@ DEVICE void digest_chunks(uint64_t target, uint64_t source, uint64_t size, struc
     }
 }
 
-/* Only system scope reaches the host, and a release covers another block's writes only once they
- * are ordered before it. So each block fences and counts itself, and the last one publishes. */
-DEVICE void publish(uint64_t frame, uint32_t counter)
+/* A release covers another block's writes only once they are ordered before it. So each block
+ * fences and counts itself, and the last one publishes. */
+DEVICE void publish(uint64_t frame, const struct probe_header &header)
 {
     uint32_t last = __nvvm_read_ptx_sreg_nctaid_x() * __nvvm_read_ptx_sreg_nctaid_y() - 1;
 
     __syncthreads();
     if (__nvvm_read_ptx_sreg_tid_x() != 0)
         return;
-    asm volatile("fence.acq_rel.sys;" ::: "memory");
+    fence_system();
     /* The count wraps to 0 at `last`, ready for the counter's next user. */
-    if (__nvvm_atom_inc_gen_ui(&phaseshim_finished_blocks[counter], last) != last)
+    if (__nvvm_atom_inc_gen_ui(&phaseshim_finished_blocks[header.counter], last) != last)
         return;
-    asm volatile("fence.acq_rel.sys;" ::: "memory");
-    asm volatile("st.release.sys.global.u32 [%0], %1;" ::"l"(frame), "r"((uint32_t)FRAME_DONE)
-                 : "memory");
+    if (header.duties & DUTY_LEAVE)
+        ((struct frame_header *)frame)->left = count_up(&phaseshim_clock);
+    fence_system();
+    release_to_host(frame, FRAME_DONE);
+}
+
+/* Of a machine's transitions, the first that expects the phase is taken. If none does, the first
+ * is, and all of them were expected. */
+DEVICE struct phase_move choose_move(const struct probe_asserts &asserts, uint32_t begin,
+                                     uint32_t end, int32_t phase)
+{
+    struct phase_move move = {0, 0, asserts.transitions[begin].next};
+
+#pragma unroll 1
+    for (uint32_t i = begin; i < end && !is_expected(move, phase); i++) {
+        const struct probe_transition &transition = asserts.transitions[i];
+
+        move.expected |= (uint64_t)transition.expected[1] << 32 | transition.expected[0];
+        if (is_expected(move, phase))
+            move.next = transition.next;
+    }
+    return move;
+}
+
+DEVICE void run_asserts(const struct probe_asserts &asserts, struct moment moment)
+{
+#pragma unroll 1
+    for (uint32_t begin = 0, end = 0; begin < asserts.count; begin = end) {
+        uint32_t machine = asserts.transitions[begin].machine;
+        struct phase_state *state = &phaseshim_machines[machine];
+
+        while (end < asserts.count && asserts.transitions[end].machine == machine)
+            end++;
+        if (asserts.action == ASSERT_UNDO)
+            state->word = state->previous_word;
+        else if (asserts.action == ASSERT_MUTE)
+            state->muted = true;
+        else
+            phase_assert({state, (struct phase_log *)asserts.logs + machine, asserts.site, moment,
+                          asserts.transitions[begin].traps != 0},
+                         [&](int32_t phase) { return choose_move(asserts, begin, end, phase); });
+    }
+}
+
+DEVICE void do_first_thread_duties(const struct probe_header &header, uint64_t frame)
+{
+    struct graph_launch &launch = phaseshim_graph_launches[header.graph_slot];
+    struct moment moment = {header.moment.step, header.moment.replay, header.moment.in_graph};
+
+    if (header.duties & DUTY_ENTER)
+        ((struct frame_header *)frame)->entered = count_up(&phaseshim_clock);
+    if (header.duties & DUTY_OPEN_GRAPH)
+        launch = {header.frame, moment.step, moment.replay};
+    if (header.is_node && header.asserts.count)
+        moment = {launch.step + moment.step, launch.replay, true};
+    run_asserts(header.asserts, moment);
+}
+
+/* One thread of each block asks, as the answer crosses the bus. */
+DEVICE bool is_cancelled(uint64_t frame)
+{
+    static __attribute__((shared)) uint32_t cancelled;
+
+    if (__nvvm_read_ptx_sreg_tid_x() == 0)
+        cancelled = acquire_from_host((uint64_t) & ((struct frame_header *)frame)->cancelled);
+    __syncthreads();
+    return cancelled;
 }
 
 /* Reads `params` field by field: copying a task whole would spill every task to local memory. */
@@ -144,12 +214,15 @@ template <typename Params> DEVICE void probe(const Params &params)
     uint64_t frame = params.header.frame;
     uint32_t index = __nvvm_read_ptx_sreg_ctaid_y();
 
-    if (frame == 0)
-        frame = phaseshim_graph_frames[params.header.graph_slot];
+    /* Volatile, or the compiler picks between the two addresses, which also spills. */
+    if (params.header.is_node)
+        frame = *(volatile uint64_t *)&phaseshim_graph_launches[params.header.graph_slot].frame;
     uint32_t layout = frame % LAYOUT_COUNT;
     frame -= layout;
 
-    if (index < params.header.task_count) {
+    if (index == 0 && thread_in_task() == 0)
+        do_first_thread_duties(params.header, frame);
+    if (index < params.header.task_count && !is_cancelled(frame)) {
         const struct probe_task &task = params.tasks[index];
         uint32_t slot = task.slot[layout];
 
@@ -160,8 +233,8 @@ template <typename Params> DEVICE void probe(const Params &params)
                 frame + slot, task.address, task.size,
                 {task.chunking.row_bytes, task.chunking.chunk_bytes, task.chunking.dtype});
     }
-    if (params.header.publish)
-        publish(frame, params.header.counter);
+    if (params.header.duties & DUTY_PUBLISH)
+        publish(frame, params.header);
 }
 
 KERNEL void phaseshim_probe_few(struct probe_few params)
@@ -174,7 +247,8 @@ KERNEL void phaseshim_probe_many(struct probe_many params)
     probe(params);
 }
 
-KERNEL void phaseshim_open_frame(uint32_t graph_slot, uint64_t frame)
+/* Tells a program's own checker which launch its nodes are about to run in. */
+KERNEL void phaseshim_tell_checker(struct phase_state *state, uint32_t step, uint32_t replay)
 {
-    phaseshim_graph_frames[graph_slot] = frame;
+    state->launch = {step, replay, true};
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/digest.h"
+#include "kernels/phase.h"
 
 enum {
     PROBE_FEW_TASKS = 8,
@@ -13,13 +14,24 @@ enum {
     PROBE_COUNTERS = 1 << 16,
     PROBE_GRAPH_SLOTS = 1 << 14,
     PROBE_SLOT_ALIGNMENT = 16,
+    PROBE_MACHINES = 256,
+    PROBE_TRANSITIONS = 16,
 };
 
 /* A frame is laid out in one of two ways; the host picks one for each launch by the room left. */
 enum frame_layout { LAYOUT_RICH, LAYOUT_LEAN, LAYOUT_COUNT };
 
-/* A frame starts with this word, which becomes FRAME_DONE when its last probe has finished. */
-enum { FRAME_PENDING = 0, FRAME_DONE = 1, FRAME_HEADER_BYTES = PROBE_SLOT_ALIGNMENT };
+enum { FRAME_PENDING = 0, FRAME_DONE = 1 };
+
+struct __attribute__((aligned(PROBE_SLOT_ALIGNMENT))) frame_header {
+    uint32_t state;     /* FRAME_DONE once its last probe has finished */
+    uint32_t cancelled; /* by the host: its probes must not read their regions */
+    /* The context's clock, a word that each launch advances as it enters and as it leaves. */
+    uint64_t entered;
+    uint64_t left;
+};
+
+enum { FRAME_HEADER_BYTES = sizeof(struct frame_header) };
 
 /* Set in a task's slot where the bytes themselves are wanted and not their digests. */
 enum { SLOT_VALUES = 1 };
@@ -31,14 +43,47 @@ struct probe_task {
     uint32_t slot[LAYOUT_COUNT];
 };
 
+/* What a probe does besides its tasks. */
+enum probe_duty {
+    DUTY_ENTER = 1,
+    DUTY_LEAVE = 2, /* only with DUTY_PUBLISH */
+    DUTY_PUBLISH = 4,
+    DUTY_OPEN_GRAPH = 8, /* leave the frame and the moment in `graph_slot` */
+};
+
+enum assert_action {
+    ASSERT_MOVE,
+    ASSERT_UNDO, /* the driver refused the launch that the last move was for */
+    ASSERT_MUTE, /* the machine has missed a move, and can no longer tell */
+};
+
+struct probe_transition {
+    uint32_t expected[2]; /* a bit for each phase, in halves that keep the struct short */
+    uint8_t machine;
+    uint8_t next;
+    uint8_t traps;
+};
+
+/* The transitions that one event matches, a machine's side by side. */
+struct probe_asserts {
+    uint64_t logs; /* a struct phase_log for each machine */
+    uint32_t site;
+    uint16_t count;
+    uint16_t action;
+    struct probe_transition transitions[PROBE_TRANSITIONS];
+};
+
 struct probe_header {
-    /* The frame's address plus its layout. It is 0 in a graph, whose parameters are frozen and
-     * whose probes read the frame that phaseshim_open_frame left in `graph_slot`. */
+    /* The frame's address plus its layout, or 0 for none. A node's parameters are frozen, so it
+     * takes the frame from `graph_slot`, and adds the moment there to its own. */
     uint64_t frame;
+    struct moment moment;
     uint32_t graph_slot;
     uint32_t task_count;
-    uint32_t publish; /* nonzero in a frame's last probe */
-    uint32_t counter; /* that probe's block counter, used by no other frame in flight */
+    uint32_t counter; /* the block counter for DUTY_PUBLISH, used by no other frame in flight */
+    uint32_t duties;
+    uint32_t is_node;
+    struct probe_asserts asserts;
 };
 
 /* Row y of the grid serves task y. */

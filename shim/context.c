@@ -10,11 +10,13 @@
 #include "shim/kernel_table.h"
 #include "shim/provenance.h"
 #include "shim/recorder.h"
+#include "shim/rules/asserts.h"
 #include "shim/settings.h"
 
 /* Only ever prepended to, so it is read without a lock. */
 static _Atomic(struct context *) contexts;
 static pthread_mutex_t setting_up = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool stream_is_foreign;
 
 bool place_of_thread(struct place *place)
 {
@@ -44,33 +46,55 @@ static bool load_kernels(struct context *context)
     if (result == CUDA_SUCCESS)
         result = driver.cuModuleGetFunction(&context->probe_many, module, "phaseshim_probe_many");
     if (result == CUDA_SUCCESS)
-        result = driver.cuModuleGetFunction(&context->open_frame, module, "phaseshim_open_frame");
+        result =
+            driver.cuModuleGetFunction(&context->tell_checker, module, "phaseshim_tell_checker");
     if (result == CUDA_SUCCESS)
         result = driver.cuStreamCreate(&context->idle_stream, CU_STREAM_NON_BLOCKING);
     return recorder_check(result, "load the probe kernels, which need sm_75 and the driver's JIT");
 }
 
-/* The mapping is ours and not the driver's, so it stays readable when the context dies. */
-static bool map_ring(struct ring *ring)
+/* The mapping is ours and not the driver's, so it stays readable when the context dies. NULL stops
+ * the recording. */
+static void *map_for_device(uint64_t size, uint64_t *device_address)
 {
-    enum { PAGE = 4096 };
-    uint64_t size = settings.ring_bytes / PAGE * PAGE;
     void *host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CUdeviceptr device_address = 0;
+    CUdeviceptr address = 0;
 
     if (host == MAP_FAILED) {
         recorder_stop("there is no memory for the ring; lower PHASESHIM_RING");
-        return false;
+        return NULL;
     }
     /* A fork must not turn pages that the GPU writes into copies. */
     madvise(host, size, MADV_DONTFORK);
     CUresult result = driver.cuMemHostRegister_v2(host, size, CU_MEMHOSTREGISTER_DEVICEMAP);
     if (result == CUDA_SUCCESS)
-        result = driver.cuMemHostGetDevicePointer_v2(&device_address, host, 0);
+        result = driver.cuMemHostGetDevicePointer_v2(&address, host, 0);
     else
         munmap(host, size);
-    *ring = (struct ring){.host = host, .device_address = device_address, .size = size};
-    return recorder_check(result, "map the ring for the GPU (a lower PHASESHIM_RING may help)");
+    *device_address = address;
+    return recorder_check(result, "map the ring for the GPU (a lower PHASESHIM_RING may help)")
+               ? host
+               : NULL;
+}
+
+static bool map_ring(struct ring *ring)
+{
+    enum { PAGE = 4096 };
+
+    ring->size = settings.ring_bytes / PAGE * PAGE;
+    ring->host = map_for_device(ring->size, &ring->device_address);
+    return ring->host != NULL;
+}
+
+static bool map_phase_logs(struct context *context)
+{
+    if (!asserts_log_bytes())
+        return true;
+    struct phase_log *logs = map_for_device(asserts_log_bytes(), &context->phase_logs);
+
+    if (logs && !asserts_watch_logs(logs))
+        recorder_stop(OUT_OF_MEMORY);
+    return recorder_is_running();
 }
 
 static struct context *set_up(void)
@@ -83,7 +107,8 @@ static struct context *set_up(void)
     }
     CUstreamCaptureMode mode = capture_mode_relax();
     bool placed = place_of_thread(&context->place);
-    bool ready = placed && load_kernels(context) && map_ring(&context->ring);
+    bool ready =
+        placed && load_kernels(context) && map_ring(&context->ring) && map_phase_logs(context);
 
     capture_mode_restore(mode);
     if (!ready) {
@@ -92,8 +117,12 @@ static struct context *set_up(void)
         free(context);
         return NULL;
     }
-    recorder_note(provenance_device(context->place.device));
+    cJSON *record = provenance_device(context->place.device);
+
     context->next = contexts;
+    context->number = context->next ? context->next->number + 1 : 1;
+    json_put(record, "context", json_count(context->number));
+    recorder_note(record);
     contexts = context;
     return context;
 }
@@ -116,6 +145,31 @@ struct context *context_current(void)
         context = set_up();
     pthread_mutex_unlock(&setting_up);
     return context;
+}
+
+struct context *context_of_stream(CUstream stream)
+{
+    struct context *own = context_current();
+    CUcontext owner = NULL;
+
+    if (driver.cuStreamGetCtx(stream, &owner) != CUDA_SUCCESS)
+        return NULL;
+    stream_is_foreign = !own || own->place.context != owner;
+    return stream_is_foreign ? find(owner) : own;
+}
+
+bool context_enter(const struct context *context)
+{
+    return stream_is_foreign && recorder_check(driver.cuCtxPushCurrent_v2(context->place.context),
+                                               "enter a stream's context");
+}
+
+void context_leave(bool entered)
+{
+    CUcontext left;
+
+    if (entered)
+        recorder_check(driver.cuCtxPopCurrent_v2(&left), "leave a stream's context");
 }
 
 CUresult context_health(const struct context *context)

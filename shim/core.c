@@ -12,13 +12,15 @@
 #include "shim/provenance.h"
 #include "shim/recorder.h"
 #include "shim/report_files.h"
+#include "shim/rules/asserts.h"
 #include "shim/settings.h"
+#include "shim/violations.h"
 
 enum { PROBLEM_SIZE = 600 };
 
 EXPORTED core_start phaseshim_core_start;
 
-static const struct core core = {
+static struct core core = {
 #define HANDLER(handler, params) .on_##handler = on_##handler,
 #include "shim/hooks.def"
     .on_torch_block = on_torch_block,
@@ -112,17 +114,13 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
         refuse(writer, usable ? file_problem : problem);
         return NULL;
     }
+    core.link = violations_link(find);
     if (recorder_start(writer) != 0) {
         refuse(writer, "cannot start a thread; raise the limit on processes");
         return NULL;
     }
     recording_process = getpid();
     atexit(finish);
-    if (settings.rules) {
-        const char *ignored = "PHASESHIM_RULES is set, but this version applies no phase rules";
-
-        shim_say("%s; unset it.", ignored);
-        recorder_note(gap_record(ignored));
-    }
+    asserts_start();
     return &core;
 }

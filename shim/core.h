@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "phase/link.h"
 #include "shim/cuda_api.h"
 
 #define CORE_LIBRARY "libphaseshim-core.so"
@@ -36,6 +37,8 @@ struct core {
     /* A block of PyTorch's caching allocator; a negative size is a free. */
     void (*on_torch_block)(uint64_t address, int64_t size);
     void (*on_torch_tensor)(const struct torch_tensor *tensor);
+
+    const struct shim_link *link;
 };
 
 /* `find` gives the driver's own address for an exported name, or NULL. Returns NULL where calls

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/graph/capture.h"
 #include "shim/graph/outline.h"
 #include "shim/probe_launch.h"
 
@@ -14,10 +15,34 @@ cJSON *gap_record(const char *reason)
     return record;
 }
 
+void entry_set_origin(struct queue_entry *entry, const struct context *context, CUstream stream)
+{
+    static uint32_t threads;
+    static _Thread_local uint32_t thread;
+
+    if (!thread)
+        thread = ++threads;
+    entry->thread = thread;
+    entry->context_number = context ? context->number : 0;
+    entry->stream = stream;
+    entry->beside_capture = capture_is_open();
+}
+
+struct probe_header entry_probe_header(const struct queue_entry *entry, uint32_t duties)
+{
+    if (!entry->plan)
+        return (struct probe_header){0};
+    return (struct probe_header){
+        .frame = entry->frame.device_address + entry->layout,
+        .counter = entry->frame.counter,
+        .duties = duties,
+    };
+}
+
 void entry_give_up(struct queue_entry *entry, CUresult result, bool probe_failed)
 {
     /* Its other probes may be queued, and a release must still be able to wait for them. */
-    if (probe_failed)
+    if (probe_failed && entry->plan)
         entry->state =
             probe_close_frame(&entry->frame, entry->stream) ? ENTRY_SPOILED : ENTRY_STRANDED;
     else
@@ -30,15 +55,31 @@ static void put_flag(cJSON *record, const char *key, bool set)
         json_put(record, key, cJSON_CreateTrue());
 }
 
+static bool was_cancelled(const struct queue_entry *entry)
+{
+    return entry->plan &&
+           __atomic_load_n(&frame_header(&entry->frame)->cancelled, __ATOMIC_ACQUIRE);
+}
+
 static cJSON *launch_record(const char *type, const struct queue_entry *entry, bool finished)
 {
     cJSON *record = report_record(type);
 
     json_put(record, "step", json_count(entry->step));
     json_put(record, "stream", json_hex((uintptr_t)entry->stream));
+    if (entry->context_number > 1)
+        json_put(record, "context", json_count(entry->context_number));
+    if (entry->thread > 1)
+        json_put(record, "thread", json_count(entry->thread));
+    if (finished && frame_header(&entry->frame)->entered && frame_header(&entry->frame)->left) {
+        cJSON *clock = json_put(record, "clock", cJSON_CreateArray());
+
+        json_put(clock, NULL, json_count(frame_header(&entry->frame)->entered));
+        json_put(clock, NULL, json_count(frame_header(&entry->frame)->left));
+    }
     put_flag(record, "beside_capture", entry->beside_capture);
-    put_flag(record, "dropped", entry->dropped);
-    put_flag(record, "unfinished", entry->plan && !finished);
+    put_flag(record, "dropped", entry->dropped || was_cancelled(entry));
+    put_flag(record, "unfinished", entry->plan && !finished && !was_cancelled(entry));
     return record;
 }
 
@@ -59,6 +100,22 @@ static void write_direct(const struct queue_entry *entry, bool finished,
     report_writer_append(writer, json_print(record));
 }
 
+/* Ties a holder's nodes in: its first ones follow what it follows, and it follows its last ones. */
+static cJSON *predecessors(const struct graph_outline *graph, uint32_t index)
+{
+    cJSON *list = cJSON_CreateArray();
+    uint32_t waiter = index;
+
+    while (!graph->nodes[waiter].edge_count && graph->nodes[waiter].holder != TOP_LEVEL)
+        waiter = graph->nodes[waiter].holder;
+    for (uint32_t edge = 0; edge < graph->nodes[waiter].edge_count; edge++)
+        json_put(list, NULL, json_count(edges_into(graph, waiter)[edge].from));
+    for (int64_t held = index; (held = previous_inside(graph, index, held)) >= 0;)
+        if (!graph->nodes[held].successor_count)
+            json_put(list, NULL, json_count((uint64_t)held));
+    return list;
+}
+
 static void write_graph(const struct graph_outline *graph, struct report_writer *writer)
 {
     cJSON *record = report_record("graph");
@@ -73,12 +130,12 @@ static void write_graph(const struct graph_outline *graph, struct report_writer 
         const struct work *work = graph->works[i];
 
         record = report_record("node");
-        cJSON *after = json_put(record, "after", cJSON_CreateArray());
-        for (uint32_t edge = 0; edge < node->edge_count; edge++)
-            json_put(after, NULL, json_count(node->edges[edge].from));
+        json_put(record, "after", predecessors(graph, i));
         json_put(record, "type", json_count(node->type));
         if (node->steps_in)
             json_put(record, "steps_in", json_count(node->steps_in));
+        put_flag(record, "disabled", node->disabled);
+        put_flag(record, "conditional", node->conditional);
         if (work)
             report_describe(writer, record, &work->op, work->args, work->args_size);
         report_writer_append(writer, json_print(record));
@@ -97,16 +154,20 @@ static void write_replay(const struct queue_entry *entry, bool finished,
     for (uint32_t i = 0; entry->plan && finished && i < entry->plan->count; i++) {
         if (!plan_observe(entry->plan, i, entry->frame.host, entry->layout, observations))
             continue;
-        record = report_record("ran");
+        const struct operation *op = &entry->plan->items[i].work->op;
+        bool around = entry->plan->placing == PLAN_AROUND && op->kind != OP_DOWNLOAD;
+
+        record = report_record(around ? "around" : "ran");
         json_put(record, "node", json_count(i));
-        report_observe(writer, record, &entry->plan->items[i].work->op, observations);
+        report_observe(writer, record, op, observations);
         report_writer_append(writer, json_print(record));
     }
 }
 
 void entry_write(const struct queue_entry *entry, struct report_writer *writer)
 {
-    bool finished = entry->plan && entry->state == ENTRY_SUBMITTED && frame_is_done(&entry->frame);
+    bool finished = entry->plan && entry->state == ENTRY_SUBMITTED &&
+                    frame_is_done(&entry->frame) && !was_cancelled(entry);
 
     if (entry->state == ENTRY_CANCELLED)
         return;

@@ -30,6 +30,8 @@ struct queue_entry {
     struct graph_outline *graph;
     uint64_t step;
     CUstream stream;
+    uint32_t context_number;
+    uint32_t thread;
     bool beside_capture; /* it ran while another stream was capturing */
     bool dropped;        /* probes were due, and could not be queued */
 
@@ -43,6 +45,12 @@ struct queue_entry {
     struct observation on_host;
     uint64_t host_bytes;
 };
+
+/* Says where the calling thread issued it. `context` may be NULL. Needs the recorder's lock. */
+void entry_set_origin(struct queue_entry *entry, const struct context *context, CUstream stream);
+
+/* For a probe that is launched directly. The duties hold only if the entry has a frame. */
+struct probe_header entry_probe_header(const struct queue_entry *entry, uint32_t duties);
 
 /* A hook's last use of its entry. `result` is the driver's answer to the application.
  * Call without the recorder's lock. */

@@ -29,7 +29,7 @@ void lifetime_begin_release(struct range range, CUstream ordered_stream)
     recorder_lock();
     memory_begin_release(range);
     recorder_unlock();
-    recorder_wait_for_probes(range, ordered_stream);
+    recorder_wait_for_probes(range, ordered_stream, false);
 }
 
 struct range lifetime_begin_free(uint64_t address, CUstream ordered_stream)

@@ -1,5 +1,6 @@
 #include "shim/plan.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 #include "report/snapshot.h"
@@ -17,10 +18,13 @@ struct limits {
 
 static atomic_bool graph_slots_in_use[PROBE_GRAPH_SLOTS];
 
-static bool takes_snapshot(const struct region *region, enum phase phase)
-{
-    return region->access != (phase == PHASE_BEFORE ? ACCESS_WRITE : ACCESS_READ);
-}
+struct layout {
+    struct plan *plan;
+    struct place place;
+    enum plan_scope scope;
+    struct limits limits;
+    void *taken; /* around a graph: the region plans that have slots of their own */
+};
 
 static uint32_t take_slot(uint64_t *frame_bytes, const struct region *region,
                           struct chunking chunking, bool values)
@@ -35,44 +39,99 @@ static uint32_t take_slot(uint64_t *frame_bytes, const struct region *region,
     return (uint32_t)offset | (values ? SLOT_VALUES : 0);
 }
 
-static void lay_out_region(struct plan *plan, const struct region *region, bool download,
-                           struct limits limits, struct region_plan *out)
+static int compare_snapshots(const void *a, const void *b)
 {
+    return memcmp(a, b, offsetof(struct region_plan, chunking) + sizeof(struct chunking));
+}
+
+/* Around a graph, nodes that are given the same memory share its snapshots. */
+static bool repeat_slots(struct layout *layout, struct region_plan *out, const bool *wanted)
+{
+    struct region_plan **first = layout->plan->placing == PLAN_AROUND
+                                     ? tsearch(out, &layout->taken, compare_snapshots)
+                                     : NULL;
+
+    out->repeats = first && *first != out;
+    for (enum phase phase = 0; out->repeats && phase < PHASE_COUNT; phase++)
+        out->repeats = !wanted[phase] || (*first)->slots[phase][LAYOUT_LEAN];
+    for (enum phase phase = 0; out->repeats && phase < PHASE_COUNT; phase++)
+        if (wanted[phase])
+            memcpy(out->slots[phase], (*first)->slots[phase], sizeof out->slots[phase]);
+    return out->repeats;
+}
+
+static void lay_out_region(struct layout *layout, const struct region *region, bool download,
+                           const bool *wanted, struct region_plan *out)
+{
+    struct plan *plan = layout->plan;
+    struct limits limits = layout->limits;
     bool tiny = region->size <= TINY_REGION;
     bool rich = tiny || region->size <= (download ? limits.download_values : limits.values);
 
-    if (!download && !rich && region->size > limits.digests)
+    if ((!download && !rich && region->size > limits.digests) || !region->size ||
+        !memory_readable(layout->place, region->address, region->size))
         return;
+    out->address = region->address;
+    out->size = region->size;
     out->chunking = region_chunking(region);
+    plan->has_download |= download;
+    plan->probes_after |= wanted[PHASE_AFTER];
+    if (!download && repeat_slots(layout, out, wanted))
+        return;
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
-        if (!takes_snapshot(region, phase))
+        if (!wanted[phase])
             continue;
         out->slots[phase][LAYOUT_RICH] =
             take_slot(&plan->frame_bytes[LAYOUT_RICH], region, out->chunking, rich);
         out->slots[phase][LAYOUT_LEAN] =
             take_slot(&plan->frame_bytes[LAYOUT_LEAN], region, out->chunking, tiny);
     }
-    plan->has_download |= download;
 }
 
-static void lay_out(struct plan *plan, struct place place, bool downloads_only,
-                    struct limits limits)
+/* Where the source cannot be read just before the copy, pinned memory shows what arrived. */
+static void lay_out_download(struct layout *layout, const struct work *work,
+                             struct region_plan *out)
 {
+    struct region region = work->op.regions[0];
+    bool early = layout->plan->placing == PLAN_BETWEEN &&
+                 memory_readable(layout->place, region.address, region.size);
+
+    if (!early && (work->transfer.has_gaps || work->transfer.target.size != region.size))
+        return;
+    if (!early)
+        region.address = work->op.host_address;
+    lay_out_region(layout, &region, true, (bool[]){early, !early}, out);
+}
+
+static void keep(void *item)
+{
+    (void)item;
+}
+
+static void lay_out(struct layout *layout)
+{
+    struct plan *plan = layout->plan;
+
     plan->frame_bytes[LAYOUT_RICH] = plan->frame_bytes[LAYOUT_LEAN] = FRAME_HEADER_BYTES;
+    plan->probes_after = false;
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct work *work = plan->items[i].work;
-        bool download = work && work->op.kind == OP_DOWNLOAD;
 
-        if (!work || (downloads_only && !download) || (work->kernel && !work->kernel->selected))
-            continue;
-        for (uint32_t r = 0; r < work->op.region_count; r++) {
+        for (uint32_t r = 0; work && r < work->op.region_count; r++) {
             const struct region *region = &work->op.regions[r];
+            struct region_plan *out = &plan->items[i].regions[r];
 
-            plan->items[i].regions[r] = (struct region_plan){0};
-            if (region->size && memory_readable(place, region->address, region->size))
-                lay_out_region(plan, region, download, limits, &plan->items[i].regions[r]);
+            *out = (struct region_plan){0};
+            if (work->op.kind == OP_DOWNLOAD)
+                lay_out_download(layout, work, out);
+            else if (layout->scope == PLAN_ALL && (!work->kernel || work->kernel->selected))
+                lay_out_region(
+                    layout, region, false,
+                    (bool[]){region->access != ACCESS_WRITE, region->access != ACCESS_READ}, out);
         }
     }
+    tdestroy(layout->taken, keep);
+    layout->taken = NULL;
 }
 
 static struct plan *allocate(struct work *const *works, uint32_t count)
@@ -98,28 +157,32 @@ static struct plan *allocate(struct work *const *works, uint32_t count)
 }
 
 struct plan *plan_create(struct work *const *works, uint32_t count, struct place place,
-                         bool downloads_only)
+                         enum plan_scope scope, enum plan_placing placing)
 {
     struct plan *plan = allocate(works, count);
     uint64_t frame_limit = settings.ring_bytes / 4;
-    struct limits limits = {
+    struct layout layout = {plan, place, scope, {0}, NULL};
+    struct limits *limits = &layout.limits;
+
+    if (!plan)
+        return NULL;
+    plan->placing = placing;
+    *limits = (struct limits){
         .values = settings.level == LEVEL_VALUES ? settings.values_bytes : 0,
         .download_values = settings.values_bytes ? frame_limit / 2 : 0,
         .digests = settings.digest_bytes,
     };
-
-    while (plan) {
-        lay_out(plan, place, downloads_only, limits);
-        if (plan->frame_bytes[LAYOUT_LEAN] > frame_limit && limits.digests > TINY_REGION) {
-            limits.digests /= 2;
-            limits.values = smaller(limits.values, limits.digests);
-        } else if (plan->frame_bytes[LAYOUT_RICH] > frame_limit && limits.values > TINY_REGION) {
-            limits.values /= 2;
+    for (;;) {
+        lay_out(&layout);
+        if (plan->frame_bytes[LAYOUT_LEAN] > frame_limit && limits->digests > TINY_REGION) {
+            limits->digests /= 2;
+            limits->values = smaller(limits->values, limits->digests);
+        } else if (plan->frame_bytes[LAYOUT_RICH] > frame_limit && limits->values > TINY_REGION) {
+            limits->values /= 2;
         } else {
-            break;
+            return plan;
         }
     }
-    return plan;
 }
 
 struct plan *plan_hold(struct plan *plan)
@@ -158,20 +221,20 @@ static bool is_probed(const struct region_plan *region)
 }
 
 static bool any_probed_region(const struct plan *plan,
-                              bool (*accepts)(const struct region *, const void *),
+                              bool (*accepts)(const struct region_plan *, const void *),
                               const void *closure)
 {
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct plan_item *item = &plan->items[i];
 
         for (uint32_t r = 0; item->work && r < item->work->op.region_count; r++)
-            if (is_probed(&item->regions[r]) && accepts(&item->work->op.regions[r], closure))
+            if (is_probed(&item->regions[r]) && accepts(&item->regions[r], closure))
                 return true;
     }
     return false;
 }
 
-static bool overlaps(const struct region *region, const void *closure)
+static bool overlaps(const struct region_plan *region, const void *closure)
 {
     const struct range *range = closure;
 
@@ -184,7 +247,7 @@ bool plan_reads(const struct plan *plan, struct range range)
     return any_probed_region(plan, overlaps, &range);
 }
 
-static bool is_unreadable(const struct region *region, const void *place)
+static bool is_unreadable(const struct region_plan *region, const void *place)
 {
     return !memory_readable(*(const struct place *)place, region->address, region->size);
 }
@@ -220,10 +283,10 @@ void plan_add_tasks(const struct plan *plan, uint32_t item, enum phase phase,
         const struct region_plan *region = &plan->items[item].regions[r];
         const uint32_t *slots = region->slots[phase];
 
-        if (slots[LAYOUT_LEAN])
+        if (slots[LAYOUT_LEAN] && !region->repeats)
             probe->tasks[probe->header.task_count++] = (struct probe_task){
-                work->op.regions[r].address,
-                work->op.regions[r].size,
+                region->address,
+                region->size,
                 region->chunking,
                 {slots[LAYOUT_RICH], slots[LAYOUT_LEAN]},
             };
@@ -255,6 +318,8 @@ bool plan_observe(const struct plan *plan, uint32_t item, const unsigned char *f
             .after =
                 snapshot_in_slot(frame, region->slots[PHASE_AFTER][layout], size, region->chunking),
         };
+        if (work->op.kind == OP_DOWNLOAD && observations[r].after.form != SNAPSHOT_NONE)
+            observations[r] = (struct observation){.before = observations[r].after};
         observed |= is_probed(region);
     }
     return observed;

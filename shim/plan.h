@@ -9,16 +9,26 @@
 
 enum phase { PHASE_BEFORE, PHASE_AFTER, PHASE_COUNT };
 
+enum plan_scope { PLAN_ALL, PLAN_DOWNLOADS, PLAN_SCOPE_COUNT };
+
+/* Probes stand next to each operation, or else before the first and after the last. */
+enum plan_placing { PLAN_BETWEEN, PLAN_AROUND };
+
 struct region_plan {
+    uint64_t address; /* the region's, or the host's end of a download that is read there */
+    uint64_t size;
     struct chunking chunking;
     uint32_t slots[PHASE_COUNT][LAYOUT_COUNT]; /* as in a task; 0 where no snapshot is taken */
+    bool repeats;                              /* another operation's task fills these slots */
 };
 
 /* Counted, and not changed once built. */
 struct plan {
     atomic_uint references;
+    enum plan_placing placing;
     uint64_t frame_bytes[LAYOUT_COUNT];
     bool has_download;
+    bool probes_after;
     int graph_slot; /* -1 outside a graph */
     uint32_t count;
     struct plan_item {
@@ -27,10 +37,10 @@ struct plan {
     } items[];
 };
 
-/* Plans for regions that can be read now, and with `downloads_only` for those of downloads alone.
- * Shrinks to fit the ring. NULL when out of memory. Needs the recorder's lock. */
+/* Plans for regions that can be read now, and shrinks to fit the ring. NULL when out of memory.
+ * Needs the recorder's lock. */
 struct plan *plan_create(struct work *const *works, uint32_t count, struct place place,
-                         bool downloads_only);
+                         enum plan_scope scope, enum plan_placing placing);
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);
 

@@ -7,6 +7,7 @@ enum { WARP = 32, BYTES_PER_THREAD = 128, MAX_BLOCKS_PER_TASK = 512 };
 
 _Static_assert(offsetof(struct probe_few, tasks) == offsetof(struct probe_many, tasks),
                "a short probe is the start of a long one");
+_Static_assert(sizeof(struct probe_many) <= 4096, "every GPU takes 4 KiB of parameters");
 
 CUDA_KERNEL_NODE_PARAMS probe_kernel(const struct context *context, struct probe_many *probe,
                                      void **param)
@@ -19,6 +20,7 @@ CUDA_KERNEL_NODE_PARAMS probe_kernel(const struct context *context, struct probe
     uint64_t warps = (longest - 1) / (WARP * BYTES_PER_THREAD) + 1;
     uint64_t threads = smaller(warps * WARP, PROBE_MAX_THREADS);
 
+    probe->header.asserts.logs = context->phase_logs;
     *param = probe;
     return (CUDA_KERNEL_NODE_PARAMS){
         .func = tasks <= PROBE_FEW_TASKS ? context->probe_few : context->probe_many,
@@ -42,13 +44,13 @@ bool probe_launch(const struct context *context, struct probe_many *probe, CUstr
                           "launch a probe");
 }
 
-bool probe_open_frame(const struct context *context, uint32_t graph_slot, uint64_t frame,
-                      CUstream stream)
+bool probe_tell_checker(const struct context *context, uint64_t state, struct moment moment,
+                        CUstream stream)
 {
-    void *params[] = {&graph_slot, &frame};
+    void *params[] = {&state, &moment.step, &moment.replay};
 
     return recorder_check(
-        driver.cuLaunchKernel(context->open_frame, 1, 1, 1, 1, 1, 1, 0, stream, params, NULL),
+        driver.cuLaunchKernel(context->tell_checker, 1, 1, 1, 1, 1, 1, 0, stream, params, NULL),
         "launch a probe");
 }
 

@@ -8,10 +8,15 @@
 CUDA_KERNEL_NODE_PARAMS probe_kernel(const struct context *context, struct probe_many *probe,
                                      void **param);
 
-/* Each stops the recording if it fails. */
+static inline bool probe_is_idle(const struct probe_many *probe)
+{
+    return !probe->header.task_count && !probe->header.duties && !probe->header.asserts.count;
+}
+
+/* Each stops the recording if it fails. The context must be the thread's. */
 bool probe_launch(const struct context *context, struct probe_many *probe, CUstream stream);
-bool probe_open_frame(const struct context *context, uint32_t graph_slot, uint64_t frame,
-                      CUstream stream);
+bool probe_tell_checker(const struct context *context, uint64_t state, struct moment moment,
+                        CUstream stream);
 
 /* Has the frame marked as done without a kernel, once the stream gets there. */
 bool probe_close_frame(const struct frame *frame, CUstream stream);

@@ -13,6 +13,7 @@
 #include "shim/float_mode.h"
 #include "shim/message.h"
 #include "shim/settings.h"
+#include "shim/violations.h"
 
 enum {
     MILLISECOND = 1000 * 1000,
@@ -20,7 +21,8 @@ enum {
     IDLE_POLL_INTERVAL = 10 * MILLISECOND,
     FLUSH_INTERVAL = 25 * MILLISECOND,
     QUIET_BEFORE_IDLE = 50 * MILLISECOND,
-    PATIENCE = 2000 * MILLISECOND, /* for probes that may never run */
+    PATIENCE = 2000 * MILLISECOND,              /* for probes that may never run */
+    TIME_TO_FINISH_READING = 250 * MILLISECOND, /* for a probe that began before its cancellation */
     MAX_QUEUED_ENTRIES = 1 << 20,
     MAX_QUEUED_HOST_BYTES = 64 << 20,
 };
@@ -38,6 +40,7 @@ static atomic_bool running;
 static atomic_bool exiting;
 static atomic_bool stopped;
 static atomic_bool device_failed;
+static bool has_trapped; /* for the drain thread */
 static atomic_bool values_wanted = true;
 static _Atomic uint64_t queued_host_bytes;
 
@@ -66,21 +69,37 @@ bool recorder_is_running(void)
     return running;
 }
 
+/* Not by `running`, which is already false while the last records are written at exit. */
+static bool is_first_stop(void)
+{
+    if (atomic_exchange(&stopped, true))
+        return false;
+    running = false;
+    /* At once: a kill may come before the drain thread wakes, and "idle" would be untrue. */
+    report_writer_set_state(writer, STATE_LOST);
+    return true;
+}
+
 void recorder_stop(const char *format, ...)
 {
     va_list arguments;
 
-    /* Not by `running`, which is already false while the last records are written at exit. */
-    if (atomic_exchange(&stopped, true))
+    if (!is_first_stop())
         return;
-    running = false;
     va_start(arguments, format);
     vsnprintf(stop_reason, sizeof stop_reason, format, arguments);
     va_end(arguments);
-    /* At once: a kill may come before the drain thread wakes, and "idle" would be untrue. */
-    report_writer_set_state(writer, STATE_LOST);
     stop_reason_ready = true;
     shim_say("recording stopped: %s. The program runs on.", stop_reason);
+}
+
+void recorder_note_trap(void)
+{
+    if (is_first_stop()) {
+        snprintf(stop_reason, sizeof stop_reason, "a phase assert stopped the program");
+        stop_reason_ready = true;
+    }
+    has_trapped = true;
 }
 
 CUresult recorder_notice_fault(CUresult result)
@@ -177,7 +196,9 @@ void recorder_retire_ring(struct context *context)
     struct ring *ring = &context->ring;
 
     if (context->gone && ring->host && ring->frames_returned == ring->frames_taken) {
-        munmap(ring->host, ring->size);
+        /* A green context's registration outlives it, so the addresses must not be reused. */
+        (void)mmap(ring->host, ring->size, PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
         ring->host = NULL;
     }
 }
@@ -201,33 +222,67 @@ static bool awaits_probes(const struct queue_entry *entry)
            !device_failed && !frame_is_done(&entry->frame);
 }
 
-static const struct context *find_reader(struct range range, CUstream ordered_stream)
+struct readers {
+    const struct context *context; /* of the oldest; NULL if there is none */
+    const struct queue_entry *oldest;
+};
+
+static struct readers find_readers(struct range range, CUstream ordered_stream, bool cancel)
 {
-    const struct context *reader = NULL;
+    struct readers readers = {0};
 
     recorder_lock();
-    for (const struct queue_entry *entry = oldest; entry && !reader; entry = entry->next)
-        if (awaits_probes(entry) && entry->stream != ordered_stream &&
-            plan_reads(entry->plan, range))
-            reader = entry->context;
+    for (const struct queue_entry *entry = oldest; entry && (cancel || !readers.oldest);
+         entry = entry->next) {
+        if (!awaits_probes(entry) || entry->stream == ordered_stream ||
+            frame_header(&entry->frame)->cancelled || !plan_reads(entry->plan, range))
+            continue;
+        readers = (struct readers){entry->context, entry};
+        if (cancel)
+            __atomic_store_n(&frame_header(&entry->frame)->cancelled, true, __ATOMIC_SEQ_CST);
+    }
     recorder_unlock();
-    return reader;
+    return readers;
 }
 
-void recorder_wait_for_probes(struct range range, CUstream ordered_stream)
+void recorder_wait_for_probes(struct range range, CUstream ordered_stream, bool driver_waits)
 {
+    const struct queue_entry *awaited = NULL;
     int64_t healthy_at = now();
+    int64_t moved_at = healthy_at;
 
     /* Each thread has a stream of its own behind this one handle. */
     if (ordered_stream == CU_STREAM_PER_THREAD)
         ordered_stream = NULL;
-    for (const struct context *reader; (reader = find_reader(range, ordered_stream));) {
+    for (struct readers readers; (readers = find_readers(range, ordered_stream, false)).oldest;
+         sleep_for(POLL_INTERVAL)) {
+        moved_at = readers.oldest == awaited ? moved_at : now();
+        awaited = readers.oldest;
         /* An error that is not known to be fatal leaves it open whether the probes will run. */
-        if (recorder_check(context_health(reader), "wait for probes"))
+        if (recorder_check(context_health(readers.context), "wait for probes"))
             healthy_at = now();
-        else if (now() - healthy_at > PATIENCE)
+        /* The stream may be waiting for something that this thread does next. */
+        if (now() - healthy_at > PATIENCE || (!driver_waits && now() - moved_at > PATIENCE)) {
+            find_readers(range, ordered_stream, true);
+            sleep_for(TIME_TO_FINISH_READING);
+        }
+    }
+}
+
+void recorder_settle(void)
+{
+    uint64_t queued = UINT64_MAX;
+
+    for (int64_t moved_at = now(); running && now() - moved_at < PATIENCE;
+         sleep_for(POLL_INTERVAL)) {
+        recorder_lock();
+        bool idle = report_says_idle;
+
+        moved_at = queued_entries < queued ? now() : moved_at;
+        queued = smaller(queued, queued_entries);
+        recorder_unlock();
+        if (idle)
             return;
-        sleep_for(POLL_INTERVAL);
     }
 }
 
@@ -243,6 +298,7 @@ static void seal_report(void)
 
 static void flush_report(void)
 {
+    violations_write(writer);
     int error = report_writer_flush(writer);
 
     if (error)
@@ -326,7 +382,7 @@ static void *drain(void *unused)
         if (exit_seen &&
             (progress == QUEUE_EMPTY || (progress == QUEUE_WAITING && give_up_waiting)))
             break;
-        give_up_waiting |= exit_seen && time - moved_at > PATIENCE;
+        give_up_waiting |= has_trapped || (exit_seen && time - moved_at > PATIENCE);
 
         bool quiet = progress == QUEUE_EMPTY && time - moved_at > QUIET_BEFORE_IDLE;
         if (quiet || time - flushed_at > FLUSH_INTERVAL) {

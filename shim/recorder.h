@@ -20,6 +20,9 @@ bool recorder_is_running(void);
  * the program runs on. With or without the lock. */
 void recorder_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The same with no message, when a phase assert is about to trap. For the drain thread. */
+void recorder_note_trap(void);
+
 /* Stops if `result`, the answer to any call, says that a kernel has failed. Returns it. */
 CUresult recorder_notice_fault(CUresult result);
 
@@ -50,5 +53,9 @@ bool recorder_admit_host_bytes(struct queue_entry *entry, uint64_t bytes);
 void recorder_retire_ring(struct context *context);
 
 /* The shim's only wait while the driver works: for queued probes that read `range`, which is about
- * to be released. Probes on `ordered_stream`, if it is not NULL, run before the release anyway. */
-void recorder_wait_for_probes(struct range range, CUstream ordered_stream);
+ * to be released. Probes on `ordered_stream`, if it is not NULL, run before the release anyway.
+ * Unless the driver waits too, probes that make no progress are cancelled, and count as dropped. */
+void recorder_wait_for_probes(struct range range, CUstream ordered_stream, bool driver_waits);
+
+/* Returns once the report is whole and says so, or the queue has stood still for a while. */
+void recorder_settle(void);

@@ -1,7 +1,5 @@
 #include "shim/ring.h"
 
-#include "kernels/probe.h"
-
 bool ring_take(struct ring *ring, uint64_t bytes, uint64_t limit, struct frame *frame)
 {
     uint64_t start = ring->head;
@@ -26,7 +24,8 @@ bool ring_take(struct ring *ring, uint64_t bytes, uint64_t limit, struct frame *
         .end = ring->head,
         .counter = (uint32_t)(ring->frames_taken++ % PROBE_COUNTERS),
     };
-    __atomic_store_n((uint32_t *)frame->host, FRAME_PENDING, __ATOMIC_RELEASE);
+    *frame_header(frame) = (struct frame_header){FRAME_PENDING};
+    __atomic_thread_fence(__ATOMIC_RELEASE);
     return true;
 }
 
@@ -38,5 +37,5 @@ void ring_return(struct ring *ring, const struct frame *frame)
 
 bool frame_is_done(const struct frame *frame)
 {
-    return __atomic_load_n((const uint32_t *)frame->host, __ATOMIC_ACQUIRE) == FRAME_DONE;
+    return __atomic_load_n(&frame_header(frame)->state, __ATOMIC_ACQUIRE) == FRAME_DONE;
 }

@@ -3,8 +3,7 @@
  * needs an atomic operation on it. Not locked. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "kernels/probe.h"
 
 struct ring {
     unsigned char *host;
@@ -26,6 +25,11 @@ struct frame {
 /* Fails rather than have more than `limit` bytes of the ring in use. */
 bool ring_take(struct ring *ring, uint64_t bytes, uint64_t limit, struct frame *frame);
 void ring_return(struct ring *ring, const struct frame *frame);
+
+static inline struct frame_header *frame_header(const struct frame *frame)
+{
+    return (struct frame_header *)frame->host;
+}
 
 /* Whether the frame's last probe has finished, and all that they wrote can be read. */
 bool frame_is_done(const struct frame *frame);

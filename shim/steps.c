@@ -3,6 +3,7 @@
 #include "shim/settings.h"
 
 struct step_counter steps = {.step = 1};
+uint32_t replays;
 
 uint64_t steps_advance(struct step_counter *counter, const struct work *work)
 {

@@ -14,5 +14,7 @@ uint64_t steps_advance(struct step_counter *counter, const struct work *work);
 
 bool step_is_probed(uint64_t step);
 
-/* The process's own count, from 1. Needs the recorder's lock. */
+/* The process's own counts of steps, from 1, and of graph launches. Both need the recorder's lock.
+ */
 extern struct step_counter steps;
+extern uint32_t replays;

@@ -10,6 +10,7 @@
 #include "shim/graph/capture.h"
 #include "shim/probe_launch.h"
 #include "shim/recorder.h"
+#include "shim/rules/asserts.h"
 #include "shim/settings.h"
 #include "shim/steps.h"
 
@@ -19,7 +20,6 @@ enum { UPLOAD_VALUES_LIMIT = 16 << 10 };
 enum stream_use stream_use(CUstream stream, struct context **context)
 {
     CUstreamCaptureStatus status;
-    CUcontext owner = NULL;
 
     *context = NULL;
     if (!recorder_is_running())
@@ -28,10 +28,7 @@ enum stream_use stream_use(CUstream stream, struct context **context)
         return STREAM_REFUSED;
     if (status != CU_STREAM_CAPTURE_STATUS_NONE)
         return STREAM_CAPTURING;
-    *context = context_current();
-    if (*context && (driver.cuStreamGetCtx(stream, &owner) != CUDA_SUCCESS ||
-                     owner != (*context)->place.context))
-        *context = NULL;
+    *context = context_of_stream(stream);
     return STREAM_RUNNING;
 }
 
@@ -52,61 +49,106 @@ static bool host_sees_it(const struct work *work, bool blocking)
                                            transfer->target.size == transfer->source.size);
 }
 
-static bool launch_probe(struct queue_entry *entry, enum phase phase, bool last)
+static bool launch(const struct watch *watch, struct probe_many *probe)
 {
+    if (probe_is_idle(probe))
+        return true;
+    bool entered = context_enter(watch->context);
+    bool launched = probe_launch(watch->context, probe, watch->stream);
+
+    context_leave(entered);
+    return launched;
+}
+
+/* With nothing to see afterwards, it also publishes. So a download's frame is whole when the
+ * program has the data. */
+static bool probe_before(const struct watch *watch)
+{
+    const struct plan *plan = watch->entry->plan;
     struct probe_many probe;
 
-    probe.header = (struct probe_header){
-        .frame = entry->frame.device_address + entry->layout,
-        .publish = last,
-        .counter = entry->frame.counter,
-    };
-    plan_add_tasks(entry->plan, 0, phase, &probe);
-    return (!last && !probe.header.task_count) ||
-           probe_launch(entry->context, &probe, entry->stream);
+    probe.header = entry_probe_header(watch->entry, DUTY_PUBLISH);
+    probe.header.moment = watch->moment;
+    probe.header.asserts = watch->asserts;
+    if (plan)
+        plan_add_tasks(plan, 0, PHASE_BEFORE, &probe);
+    if (plan && plan->probes_after)
+        probe.header.duties = probe.header.task_count ? DUTY_ENTER : 0;
+    return launch(watch, &probe);
+}
+
+static bool probe_after(const struct watch *watch, CUresult result)
+{
+    const struct plan *plan = watch->entry->plan;
+    bool has_tasks = plan && plan->probes_after;
+    struct probe_many probe;
+
+    probe.header = entry_probe_header(watch->entry, has_tasks ? DUTY_LEAVE | DUTY_PUBLISH : 0);
+    if (has_tasks)
+        plan_add_tasks(plan, 0, PHASE_AFTER, &probe);
+    if (result != CUDA_SUCCESS) {
+        probe.header.asserts = watch->asserts;
+        probe.header.asserts.action = ASSERT_UNDO;
+    }
+    return launch(watch, &probe);
+}
+
+/* An assert gets a frame too, so that the report is not called whole before it has run. */
+static struct plan *plan_probes(struct watch *watch, struct work *work)
+{
+    struct queue_entry *entry = watch->entry;
+    bool probed = step_is_probed(entry->step);
+
+    asserts_for_kernel(work->kernel, &watch->asserts);
+    if (watch->asserts.count && !watch->context) {
+        recorder_stop(
+            "no phase assert can be put on a stream of a context that no thread has used");
+        watch->asserts.count = 0;
+    }
+    if (host_sees_it(work, watch->blocking) ||
+        !(probed || work->op.kind == OP_DOWNLOAD || watch->asserts.count))
+        return NULL;
+    struct plan *plan = watch->context
+                            ? plan_create(&work, 1, watch->context->place,
+                                          probed ? PLAN_ALL : PLAN_DOWNLOADS, PLAN_BETWEEN)
+                            : NULL;
+
+    entry->dropped = !plan;
+    if (plan && (!plan_is_empty(plan) || watch->asserts.count))
+        recorder_attach_frame(entry, watch->context, plan);
+    return plan;
 }
 
 /* Resolving and queueing share one hold of the lock, so a free either hides the memory from this
  * work or finds its probes and waits for them. */
-static struct queue_entry *queue_work(const struct watch *watch, struct context *context,
-                                      struct work *work)
+static void queue_work(struct watch *watch, struct work *work)
 {
+    const struct context *context = watch->context;
     struct plan *plan = NULL;
 
     recorder_lock();
-    struct queue_entry *entry = recorder_open_entry(ENTRY_DIRECT);
+    struct queue_entry *entry = watch->entry = recorder_open_entry(ENTRY_DIRECT);
     if (entry) {
         work_resolve(work, context ? context->place : (struct place){NULL, CU_DEVICE_INVALID});
+        entry_set_origin(entry, context, watch->stream);
         entry->work = work_hold(work);
-        entry->stream = watch->stream;
         entry->step = steps_advance(&steps, work);
-        entry->beside_capture = capture_is_open();
-
-        bool probed = step_is_probed(entry->step);
-        if (!host_sees_it(work, watch->blocking) && (probed || work->op.kind == OP_DOWNLOAD)) {
-            plan = context ? plan_create(&work, 1, context->place, false) : NULL;
-            entry->dropped = !plan;
-        }
-        if (plan && !plan_is_empty(plan))
-            recorder_attach_frame(entry, context, plan);
+        watch->moment = (struct moment){(uint32_t)entry->step, replays, false};
+        plan = plan_probes(watch, work);
     }
     recorder_unlock();
     plan_release(plan);
-    return entry;
 }
 
 /* Takes over `work`. */
-static void begin(struct watch *watch, struct context *context, struct work *work)
+static void begin(struct watch *watch, struct work *work)
 {
     if (!work) {
         recorder_stop(OUT_OF_MEMORY);
         return;
     }
-    watch->entry = queue_work(watch, context, work);
-    /* A download's frame is done before the copy, so it is whole when the program has the data. */
-    if (watch->entry && watch->entry->plan)
-        watch->probe_failed =
-            !launch_probe(watch->entry, PHASE_BEFORE, work->op.kind == OP_DOWNLOAD);
+    queue_work(watch, work);
+    watch->probe_failed = watch->entry && !probe_before(watch);
     work_release(work);
 }
 
@@ -114,11 +156,10 @@ struct watch watch_kernel(const struct call *call, CUstream stream,
                           const CUDA_KERNEL_NODE_PARAMS *launch)
 {
     struct watch watch = {.stream = explicit_stream(call, stream)};
-    struct context *context;
 
-    watch.use = stream_use(watch.stream, &context);
+    watch.use = stream_use(watch.stream, &watch.context);
     if (watch.use == STREAM_RUNNING && launch->func)
-        begin(&watch, context, work_from_launch(launch));
+        begin(&watch, work_from_launch(launch));
     return watch;
 }
 
@@ -129,13 +170,12 @@ struct watch watch_transfer(const struct call *call, CUstream stream, enum compl
         .stream = explicit_stream(call, stream),
         .blocking = completion == RETURNS_WHEN_DONE,
     };
-    struct context *context;
 
     if (transfer.target.size == 0)
         return watch;
-    watch.use = stream_use(watch.stream, &context);
+    watch.use = stream_use(watch.stream, &watch.context);
     if (watch.use == STREAM_RUNNING)
-        begin(&watch, context, work_from_transfer(&transfer));
+        begin(&watch, work_from_transfer(&transfer));
     return watch;
 }
 
@@ -194,8 +234,6 @@ CUresult watch_end(const struct watch *watch, CUresult result)
         else
             observe_download(entry, bytes, work->transfer.source.size);
     }
-    bool probe_failed = watch->probe_failed || (entry->plan && work->op.kind != OP_DOWNLOAD &&
-                                                !launch_probe(entry, PHASE_AFTER, true));
-    entry_give_up(entry, result, probe_failed);
+    entry_give_up(entry, result, watch->probe_failed || !probe_after(watch, result));
     return result;
 }

@@ -18,7 +18,10 @@ struct watch {
     enum stream_use use;
     bool blocking;
     bool probe_failed; /* the probe before the work could not be launched */
+    struct context *context;
     struct queue_entry *entry;
+    struct moment moment;
+    struct probe_asserts asserts;
 };
 
 enum completion { RETURNS_EARLY, RETURNS_WHEN_DONE };

@@ -38,7 +38,12 @@ def test_preload_exports_the_hook_table_and_nothing_else():
     assert {"cuLaunchKernel_ptsz", "cuGraphAddKernelNode", "cuGraphAddKernelNode_v2"} <= hooks
 
     torch = {name for name in exports(PRELOAD) if name.startswith("_ZN")}
-    assert exports(PRELOAD) - torch == hooks | {"dlsym", "cuGetProcAddress", "cuGetProcAddress_v2"}
+    assert exports(PRELOAD) - torch == hooks | {
+        "phaseshim_link",
+        "dlsym",
+        "cuGetProcAddress",
+        "cuGetProcAddress_v2",
+    }
     assert len(torch) == len(TORCH_HOOKS)
     assert all(any(hook in name for name in torch) for hook in TORCH_HOOKS)
 

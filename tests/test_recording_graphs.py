@@ -42,17 +42,23 @@ def test_a_graph_built_by_hand_is_listed_in_the_order_it_runs(gpu):
     assert [op["out"] for op in repeats] == [[], []]
 
 
-def test_a_child_graph_is_an_operation_that_was_not_seen(gpu):
-    _, recording = record_unharmed(gpu, program("graph_shapes"), "child")
-    (node,) = recording.of_type("node")
-    assert (node["type"], node["kind"], node["incomplete"]) == (4, "other", True)
+def test_a_child_graph_is_probed_inside(gpu):
+    run, recording = record_unharmed(gpu, program("graph_shapes"), "child")
+    nodes = recording.of_type("node")
+    assert [(node["type"], node["after"]) for node in nodes] == [(0, []), (4, [0])]
+    assert recording.outputs("kernel") == printed(run)
+    assert recording.is_whole
 
 
-def test_a_graph_that_allocates_runs_unprobed_and_says_so(gpu):
+def test_a_graph_that_allocates_is_probed_around_and_says_so(gpu):
     run, recording = record_unharmed(gpu, program("graph_shapes"), "allocation")
     (note,) = recording.of_type("unprobed")
     assert "allocates or frees memory" in note["reason"]
     assert not recording.of_type("ran")
+    reads_input, writes_output = recording.of_type("around")[:2]
+    assert (recording.before(reads_input, 0).values, reads_input["out"]) == (multiples(1, 1), [])
+    assert recording.before(writes_output, 0).values == multiples(1, -1000)
+    assert recording.output(writes_output).values == printed(run)[0] == multiples(6, 1)
     assert recording.outputs("download") == printed(run)
 
 
@@ -86,12 +92,14 @@ def test_an_update_replaces_a_mirrored_edit(gpu):
 
 
 @pytest.mark.parametrize("edits", ["disable", "disable update", "disable setter"])
-def test_an_exec_with_an_edit_that_is_not_mirrored_runs_unprobed_and_says_so(gpu, edits):
+def test_a_disabled_node_stays_disabled_through_other_edits(gpu, edits):
     run, recording = record_unharmed(gpu, program("graph_edits"), *edits.split())
-    later_graphs = {replay["graph"] for replay in recording.of_type("replay")[1:]}
-    assert {note["graph"] for note in recording.of_type("unprobed")} == later_graphs
-    assert len(recording.of_type("ran")) == 1
-    assert recording.outputs("download") == printed(run)
+    first, *later = recording.of_type("node")
+    assert ("kind" in first, "disabled" in first) == (True, False)
+    assert [("kind" in node, node["disabled"]) for node in later] == [(False, True)] * len(later)
+    assert len(later) == len(edits.split())
+    assert set(printed(run)) == {multiples(2, 1)}
+    assert recording.is_whole
 
 
 # NVIDIA does not promise that two threads may launch one exec.

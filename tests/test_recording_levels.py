@@ -108,15 +108,16 @@ def test_an_unprobed_step_costs_the_device_nothing(gpu, mode, settings):
 @both_modes
 def test_an_unprobed_step_reads_only_its_asynchronous_download(gpu, mode):
     run = record(gpu, mode, "async", LEVEL="trace")
-    # A graph's frame is published by a probe that reads nothing.
-    assert probe_launches(run) == STEPS * (2 if mode == "replay" else 1)
+    # A graph's frame is opened and published by probes that read nothing.
+    assert probe_launches(run) == STEPS * (3 if mode == "replay" else 1)
     assert run.counters["kernels"]["phaseshim_probe_few"]["bytes_read"] < STEPS * 2 * 400
 
 
 @pytest.mark.standin
 @both_modes
-def test_a_probed_step_takes_four_probes_for_two_kernels(gpu, mode):
-    assert probe_launches(record(gpu, mode, EVERY=3)) == 3 * 4
+def test_a_probed_step_takes_few_probes_for_two_kernels(gpu, mode):
+    # Two for each direct launch; in a graph one for each edge and end, and two around it.
+    assert probe_launches(record(gpu, mode, EVERY=3)) == 3 * (5 if mode == "replay" else 4)
 
 
 @pytest.mark.standin

@@ -44,12 +44,6 @@ def test_a_value_with_a_newline_and_stray_bytes_still_takes_one_line(gpu):
     assert Recording(run.report).state == "lost"
 
 
-def test_rules_that_are_not_applied_leave_a_gap(gpu):
-    run, line = complaint(gpu, {"PHASESHIM_RULES": "rules.json"})
-    assert "PHASESHIM_RULES" in line
-    assert not Recording(run.report).is_whole
-
-
 @pytest.mark.parametrize(
     ("output", "reason"),
     [

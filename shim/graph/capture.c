@@ -9,7 +9,9 @@
 struct noted_node {
     struct range handle;
     uint64_t order;
-    struct work *work;
+    struct work *work; /* NULL for a node that is no operation */
+    uint32_t body_count;
+    CUgraph bodies[];
 };
 
 static struct range_map noted_nodes;
@@ -44,16 +46,36 @@ bool capture_is_open_here(void)
     return own_captures > 0 && capture_is_open();
 }
 
-/* Work that the shim does not look into must still show in the report. */
-static bool hides_operations(CUgraphNodeType type)
+CUgraph capture_body(CUgraphNode node, uint32_t index)
 {
-    return type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+    recorder_lock();
+    const struct noted_node *noted = range_map_find(&noted_nodes, (uintptr_t)node, 1);
+    CUgraph body = noted && index < noted->body_count ? noted->bodies[index] : NULL;
+    recorder_unlock();
+    return body;
 }
 
-static bool is_operation(CUgraphNodeType type)
+/* Work that the shim cannot look into must still show in the report. */
+static bool is_operation(CUgraphNode node, CUgraphNodeType type)
 {
     return type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
-           type == CU_GRAPH_NODE_TYPE_MEMSET || hides_operations(type);
+           type == CU_GRAPH_NODE_TYPE_MEMSET ||
+           (type == CU_GRAPH_NODE_TYPE_CONDITIONAL && !capture_body(node, 0));
+}
+
+struct work *work_of_copy_node(const CUDA_MEMCPY3D *copy)
+{
+    struct transfer transfer = transfer_3d(copy);
+
+    return work_from_transfer(&transfer);
+}
+
+struct work *work_of_memset_node(const CUDA_MEMSET_NODE_PARAMS *fill)
+{
+    struct transfer transfer =
+        transfer_memset(fill->dst, fill->pitch, fill->width * fill->elementSize, fill->height);
+
+    return work_from_transfer(&transfer);
 }
 
 static struct work *ask_driver(CUgraphNode node, CUgraphNodeType type)
@@ -61,26 +83,18 @@ static struct work *ask_driver(CUgraphNode node, CUgraphNodeType type)
     CUDA_KERNEL_NODE_PARAMS launch = {0};
     CUDA_MEMSET_NODE_PARAMS fill = {0};
     CUDA_MEMCPY3D copy = {0};
-    struct transfer transfer;
 
-    if (hides_operations(type))
+    switch (type) {
+    case CU_GRAPH_NODE_TYPE_KERNEL:
+        return driver.cuGraphKernelNodeGetParams_v2(node, &launch) ? NULL
+                                                                   : work_from_launch(&launch);
+    case CU_GRAPH_NODE_TYPE_MEMCPY:
+        return driver.cuGraphMemcpyNodeGetParams(node, &copy) ? NULL : work_of_copy_node(&copy);
+    case CU_GRAPH_NODE_TYPE_MEMSET:
+        return driver.cuGraphMemsetNodeGetParams(node, &fill) ? NULL : work_of_memset_node(&fill);
+    default:
         return work_from_transfer(&(struct transfer){.kind = OP_OTHER});
-    if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
-        if (driver.cuGraphKernelNodeGetParams_v2(node, &launch) != CUDA_SUCCESS)
-            return NULL;
-        return work_from_launch(&launch);
     }
-    if (type == CU_GRAPH_NODE_TYPE_MEMCPY) {
-        if (driver.cuGraphMemcpyNodeGetParams(node, &copy) != CUDA_SUCCESS)
-            return NULL;
-        transfer = transfer_3d(&copy);
-    } else {
-        if (driver.cuGraphMemsetNodeGetParams(node, &fill) != CUDA_SUCCESS)
-            return NULL;
-        transfer =
-            transfer_memset(fill.dst, fill.pitch, fill.width * fill.elementSize, fill.height);
-    }
-    return work_from_transfer(&transfer);
 }
 
 /* Needs the lock. */
@@ -93,27 +107,66 @@ static void forget_node(CUgraphNode node)
     free(noted);
 }
 
-/* A node that cannot be noted is resolved when its graph is instantiated. */
+/* Takes over the note's work. A node that cannot be noted is resolved when its graph is
+ * instantiated. Needs the lock. */
+static void put_note(const struct noted_node *note, const CUgraph *bodies)
+{
+    struct noted_node *noted = malloc(sizeof *noted + note->body_count * sizeof(CUgraph));
+
+    forget_node((CUgraphNode)note->handle.base);
+    if (noted) {
+        *noted = *note;
+        for (uint32_t i = 0; i < note->body_count; i++)
+            noted->bodies[i] = bodies[i];
+    }
+    if (!noted || !range_map_put(&noted_nodes, noted))
+        work_release(note->work);
+}
+
 void capture_note_node(CUgraphNode node)
 {
     CUgraphNodeType type;
     struct place place;
 
     if (!recorder_is_running() || !place_of_thread(&place) ||
-        driver.cuGraphNodeGetType(node, &type) != CUDA_SUCCESS || !is_operation(type))
+        driver.cuGraphNodeGetType(node, &type) != CUDA_SUCCESS)
         return;
-    struct work *work = ask_driver(node, type);
-    struct noted_node *noted = work ? malloc(sizeof *noted) : NULL;
+    struct work *work = is_operation(node, type) ? ask_driver(node, type) : NULL;
 
     recorder_lock();
-    forget_node(node);
-    if (noted) {
+    if (work)
         work_resolve(work, place);
-        *noted = (struct noted_node){handle_range(node), nodes_made++, work};
-    }
-    if (!noted || !range_map_put(&noted_nodes, noted))
-        work_release(work);
+    put_note(&(struct noted_node){handle_range(node), nodes_made++, work, 0}, NULL);
     recorder_unlock();
+}
+
+void capture_note_conditional(CUgraphNode node, const CUgraph *bodies, uint32_t count)
+{
+    recorder_lock();
+    put_note(&(struct noted_node){handle_range(node), nodes_made++, NULL, bodies ? count : 0},
+             bodies);
+    recorder_unlock();
+}
+
+void capture_note_clone(CUgraph clone, CUgraph original)
+{
+    size_t count = 0;
+    CUgraphNode *nodes = recorder_is_running() ? graph_list_nodes(original, &count) : NULL;
+
+    for (size_t i = 0; nodes && i < count; i++) {
+        CUgraphNode twin;
+
+        if (driver.cuGraphNodeFindInClone(&twin, nodes[i], clone) != CUDA_SUCCESS)
+            break;
+        recorder_lock();
+        const struct noted_node *noted = range_map_find(&noted_nodes, (uintptr_t)nodes[i], 1);
+        if (noted)
+            put_note(&(struct noted_node){handle_range(twin), noted->order,
+                                          noted->work ? work_hold(noted->work) : NULL, 0},
+                     NULL);
+        recorder_unlock();
+    }
+    free(nodes);
 }
 
 /* Straight after a captured call, the stream's next work depends on that call's node alone. */
@@ -143,15 +196,42 @@ CUgraphNode *graph_list_nodes(CUgraph graph, size_t *count)
     return nodes;
 }
 
+/* The graph that a child graph node holds, or NULL. */
+static CUgraph child_of(CUgraphNode node)
+{
+    CUgraphNodeType type;
+    CUgraph child;
+
+    if (driver.cuGraphNodeGetType(node, &type) || type != CU_GRAPH_NODE_TYPE_GRAPH ||
+        driver.cuGraphChildGraphNodeGetGraph(node, &child))
+        return NULL;
+    return child;
+}
+
+void capture_note_child(CUgraphNode node, CUgraph original)
+{
+    CUgraph child = child_of(node);
+
+    capture_note_node(node);
+    if (child && child != original)
+        capture_note_clone(child, original);
+}
+
 void capture_forget_graph(CUgraph graph)
 {
     size_t count = 0;
     CUgraphNode *nodes = graph ? graph_list_nodes(graph, &count) : NULL;
 
-    recorder_lock();
-    for (size_t i = 0; nodes && i < count; i++)
+    for (size_t i = 0; nodes && i < count; i++) {
+        CUgraph body;
+
+        capture_forget_graph(child_of(nodes[i]));
+        for (uint32_t b = 0; (body = capture_body(nodes[i], b)); b++)
+            capture_forget_graph(body);
+        recorder_lock();
         forget_node(nodes[i]);
-    recorder_unlock();
+        recorder_unlock();
+    }
     free(nodes);
 }
 
@@ -173,21 +253,19 @@ static bool resolves_better_later(const struct work *work)
 struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct place place,
                               uint64_t *order, bool *failed)
 {
-    struct work *work = is_operation(type) ? ask_driver(node, type) : NULL;
+    bool operation = is_operation(node, type);
+    struct work *work = operation ? ask_driver(node, type) : NULL;
 
-    *order = UINT64_MAX;
-    if (!work) {
-        *failed |= is_operation(type);
-        return NULL;
-    }
+    *failed |= operation && !work;
     recorder_lock();
     const struct noted_node *noted = range_map_find(&noted_nodes, (uintptr_t)node, 1);
-    if (noted)
-        *order = noted->order;
-    if (noted && work_same_request(noted->work, work) && !resolves_better_later(noted->work)) {
+
+    *order = noted ? noted->order : UINT64_MAX;
+    if (work && noted && noted->work && noted->work->function == work->function &&
+        work_same_request(noted->work, work) && !resolves_better_later(noted->work)) {
         work_release(work);
         work = work_hold(noted->work);
-    } else {
+    } else if (work) {
         work_resolve(work, place);
     }
     recorder_unlock();

@@ -10,7 +10,17 @@ void capture_begun(void);
 void capture_ended(void);
 void capture_note_node(CUgraphNode node);
 void capture_note_newest(CUstream stream);
+void capture_note_conditional(CUgraphNode node, const CUgraph *bodies, uint32_t count);
+void capture_note_child(CUgraphNode node, CUgraph original);
+void capture_note_clone(CUgraph clone, CUgraph original);
 void capture_forget_graph(CUgraph graph);
+
+/* No call gives a conditional node's bodies once it is made. NULL past the last. */
+CUgraph capture_body(CUgraphNode node, uint32_t index);
+
+/* Not resolved yet; NULL when out of memory. */
+struct work *work_of_copy_node(const CUDA_MEMCPY3D *copy);
+struct work *work_of_memset_node(const CUDA_MEMSET_NODE_PARAMS *fill);
 
 bool capture_is_open(void);
 

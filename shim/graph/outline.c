@@ -3,276 +3,230 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/phase.h"
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
+#include "shim/graph/survey.h"
 
-/* The driver lists nodes and edges in no particular order. */
-struct found_node {
-    CUgraphNode handle;
-    CUgraphNodeType type;
-    struct work *work;
-    uint64_t order;
-    uint32_t first_edge;
-    uint32_t edge_count;
-    uint32_t edges_walked;
-    uint32_t position;
-    bool seen;
+struct reading {
+    struct graph_outline *outline;
+    struct place place;
+    CUgraphNode *handles;
+    size_t node_room;
+    size_t edge_room;
 };
 
-struct found_edge {
-    struct found_node *from;
-    struct found_node *to;
-    CUgraphEdgeData data;
-};
-
-struct survey {
-    size_t node_count;
-    size_t edge_count;
-    struct found_node *nodes; /* by handle */
-    struct found_edge *edges; /* by target, then by the order of the source */
-    struct found_node **sorted;
-};
-
-static int compare_numbers(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
-static int by_handle(const void *a, const void *b)
-{
-    return compare_numbers((uintptr_t)((const struct found_node *)a)->handle,
-                           (uintptr_t)((const struct found_node *)b)->handle);
-}
-
-static int by_order(const void *a, const void *b)
-{
-    return compare_numbers((*(struct found_node *const *)a)->order,
-                           (*(struct found_node *const *)b)->order);
-}
-
-static int by_target(const void *left, const void *right)
-{
-    const struct found_edge *a = left;
-    const struct found_edge *b = right;
-
-    return a->to != b->to ? by_handle(a->to, b->to) : by_order(&a->from, &b->from);
-}
-
-static bool find_nodes(struct survey *survey, CUgraph graph, struct place place)
-{
-    size_t count = 0;
-    CUgraphNode *handles = graph_list_nodes(graph, &count);
-
-    survey->nodes = handles ? calloc(count + 1, sizeof *survey->nodes) : NULL;
-    bool failed = !survey->nodes;
-    for (; !failed && survey->node_count < count; survey->node_count++) {
-        struct found_node *node = &survey->nodes[survey->node_count];
-
-        node->handle = handles[survey->node_count];
-        failed = driver.cuGraphNodeGetType(node->handle, &node->type) != CUDA_SUCCESS;
-        if (!failed)
-            node->work = capture_describe(node->handle, node->type, place, &node->order, &failed);
-    }
-    free(handles);
-    if (!failed)
-        qsort(survey->nodes, count, sizeof *survey->nodes, by_handle);
-    return !failed;
-}
-
-static struct found_node *node_for(const struct survey *survey, CUgraphNode handle)
-{
-    return bsearch(&(struct found_node){.handle = handle}, survey->nodes, survey->node_count,
-                   sizeof *survey->nodes, by_handle);
-}
-
-static bool find_edges(struct survey *survey, CUgraph graph)
-{
-    size_t count = 0;
-
-    if (driver.cuGraphGetEdges_v2(graph, NULL, NULL, NULL, &count) != CUDA_SUCCESS)
-        return false;
-    CUgraphNode *ends = calloc(2 * count + 1, sizeof *ends);
-    CUgraphEdgeData *data = calloc(count + 1, sizeof *data);
-    CUgraphNode *targets = ends ? ends + count : NULL;
-
-    survey->edges = calloc(count + 1, sizeof *survey->edges);
-    bool found = ends && data && survey->edges &&
-                 (!count || !driver.cuGraphGetEdges_v2(graph, ends, targets, data, &count));
-    for (size_t i = 0; found && i < count; i++) {
-        survey->edges[i] =
-            (struct found_edge){node_for(survey, ends[i]), node_for(survey, targets[i]), data[i]};
-        found = survey->edges[i].from && survey->edges[i].to;
-    }
-    free(ends);
-    free(data);
-    if (!found)
-        return false;
-
-    survey->edge_count = count;
-    qsort(survey->edges, count, sizeof *survey->edges, by_target);
-    for (size_t i = count; i-- > 0;) {
-        survey->edges[i].to->first_edge = (uint32_t)i;
-        survey->edges[i].to->edge_count++;
-    }
-    return true;
-}
-
-/* Takes the nodes as they were made, each after whatever it depends on. */
-static bool sort_nodes(struct survey *survey)
-{
-    size_t count = survey->node_count;
-    struct found_node **made = calloc(2 * count + 1, sizeof *made);
-    uint32_t placed = 0;
-
-    survey->sorted = calloc(count + 1, sizeof *survey->sorted);
-    if (!made || !survey->sorted) {
-        free(made);
-        return false;
-    }
-    struct found_node **stack = made + count;
-    for (size_t i = 0; i < count; i++)
-        made[i] = &survey->nodes[i];
-    qsort(made, count, sizeof *made, by_order);
-
-    for (size_t i = 0; i < count; i++) {
-        size_t depth = 0;
-
-        for (struct found_node *next = made[i]; next || depth > 0;) {
-            if (next && !next->seen) {
-                next->seen = true;
-                stack[depth++] = next;
-            }
-            struct found_node *top = depth ? stack[depth - 1] : NULL;
-
-            next = NULL;
-            if (top && top->edges_walked < top->edge_count) {
-                next = survey->edges[top->first_edge + top->edges_walked++].from;
-            } else if (top) {
-                top->position = placed;
-                survey->sorted[placed++] = top;
-                depth--;
-            }
-        }
-    }
-    free(made);
-    return placed == count;
-}
-
-static void fill_node(struct graph_outline *outline, const struct survey *survey, uint32_t position)
-{
-    struct found_node *found = survey->sorted[position];
-    struct graph_node *node = &outline->nodes[position];
-    bool follows_previous = position == 0;
-
-    node->type = found->type;
-    node->edges = &outline->edges[found->first_edge];
-    node->edge_count = found->edge_count;
-    for (uint32_t i = found->first_edge; i < found->first_edge + found->edge_count; i++) {
-        const struct found_edge *edge = &survey->edges[i];
-
-        outline->edges[i] = (struct graph_edge){
-            edge->from->position, edge->data.from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER};
-        outline->nodes[edge->from->position].successor_count++;
-        follows_previous |= edge->from->position + 1 == position && edge->data.from_port == 0;
-    }
-    outline->concurrent |= !follows_previous;
-
-    outline->works[position] = found->work;
-    if (found->work) {
-        node->steps_in = (uint32_t)steps_advance(&outline->steps, found->work);
-        outline->has_download |= found->work->op.kind == OP_DOWNLOAD;
-    }
-    found->work = NULL;
-}
-
-static void free_outline(struct graph_outline *outline)
-{
-    for (uint32_t i = 0; i < outline->node_count; i++)
-        work_release(outline->works[i]);
-    free(outline->nodes);
-    free(outline->works);
-    free(outline->edges);
-    free(outline);
-}
-
-/* With room for the nodes, and none counted yet. */
-static struct graph_outline *allocate(size_t node_count, size_t edge_count)
+static struct graph_outline *allocate(void)
 {
     static atomic_uint last_id;
     struct graph_outline *outline = calloc(1, sizeof *outline);
 
-    if (!outline)
-        return NULL;
-    outline->references = 1;
-    outline->id = ++last_id;
-    outline->edge_count = (uint32_t)edge_count;
-    outline->nodes = calloc(node_count + 1, sizeof *outline->nodes);
-    outline->works = calloc(node_count + 1, sizeof *outline->works);
-    outline->edges = calloc(edge_count + 1, sizeof *outline->edges);
-    if (!outline->nodes || !outline->works || !outline->edges) {
-        free_outline(outline);
-        return NULL;
+    if (outline) {
+        outline->references = 1;
+        outline->id = ++last_id;
     }
     return outline;
 }
 
-static struct graph_outline *build(const struct survey *survey)
+static bool resize(void *array, size_t count, size_t size)
 {
-    struct graph_outline *outline = allocate(survey->node_count, survey->edge_count);
+    void *resized = realloc(*(void **)array, (count + 1) * size);
 
-    for (; outline && outline->node_count < survey->node_count; outline->node_count++)
-        fill_node(outline, survey, outline->node_count);
-    return outline;
+    if (resized)
+        *(void **)array = resized;
+    return resized != NULL;
 }
 
-struct graph_outline *outline_copy(const struct graph_outline *outline)
+/* Exactly, since a server keeps thousands of graphs. */
+static bool make_room(struct reading *reading, const struct survey *survey)
 {
-    struct graph_outline *copy = allocate(outline->node_count, outline->edge_count);
+    struct graph_outline *outline = reading->outline;
 
-    if (!copy)
-        return NULL;
-    copy->node_count = outline->node_count;
-    copy->steps = outline->steps;
-    copy->concurrent = outline->concurrent;
-    copy->has_download = outline->has_download;
-    memcpy(copy->edges, outline->edges, outline->edge_count * sizeof *copy->edges);
-    for (uint32_t i = 0; i < copy->node_count; i++) {
-        copy->nodes[i] = outline->nodes[i];
-        copy->nodes[i].edges = copy->edges + (outline->nodes[i].edges - outline->edges);
-        copy->works[i] = outline->works[i] ? work_hold(outline->works[i]) : NULL;
-    }
-    return copy;
+    reading->node_room += survey->node_count;
+    reading->edge_room += survey->edge_count;
+    return resize(&outline->nodes, reading->node_room, sizeof *outline->nodes) &&
+           resize(&reading->handles, reading->node_room, sizeof(CUgraphNode)) &&
+           resize(&outline->edges, reading->edge_room, sizeof *outline->edges);
 }
 
-bool outline_replace(struct graph_outline *outline, uint32_t index, struct work *work)
-{
-    struct work *old = outline->works[index];
+static bool append_graph(struct reading *reading, CUgraph graph, bool conditional);
 
-    if (!old || old->op.kind != work->op.kind || work_ends_step(old) != work_ends_step(work))
-        return false;
-    outline->works[index] = work;
-    work_release(old);
+static bool append_contents(struct reading *reading, const struct found_node *found,
+                            bool conditional)
+{
+    CUgraph inner;
+
+    if (found->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        return driver.cuGraphChildGraphNodeGetGraph(found->handle, &inner) == CUDA_SUCCESS &&
+               append_graph(reading, inner, conditional);
+    for (uint32_t i = 0;
+         found->type == CU_GRAPH_NODE_TYPE_CONDITIONAL && (inner = capture_body(found->handle, i));
+         i++)
+        if (!append_graph(reading, inner, true))
+            return false;
     return true;
+}
+
+static bool append_node(struct reading *reading, const struct survey *survey,
+                        struct found_node *found, bool conditional)
+{
+    struct graph_outline *outline = reading->outline;
+    uint32_t first_held = outline->node_count;
+
+    if (!append_contents(reading, found, conditional))
+        return false;
+    found->position = outline->node_count++;
+    for (uint32_t i = first_held; i < found->position; i++)
+        if (outline->nodes[i].holder == TOP_LEVEL)
+            outline->nodes[i].holder = found->position;
+    reading->handles[found->position] = found->handle;
+    outline->nodes[found->position] = (struct graph_node){
+        .work = found->work ? work_hold(found->work) : NULL,
+        .type = found->type,
+        .holder = TOP_LEVEL,
+        .held = found->position - first_held,
+        .first_edge = outline->edge_count,
+        .edge_count = found->edge_count,
+        .conditional = conditional,
+    };
+    for (uint32_t i = 0; i < found->edge_count; i++) {
+        const struct found_edge *edge = &survey->edges[found->first_edge + i];
+
+        outline->edges[outline->edge_count++] =
+            (struct graph_edge){edge->from->position, edge->data};
+        outline->nodes[edge->from->position].successor_count++;
+    }
+    return true;
+}
+
+static bool append_graph(struct reading *reading, CUgraph graph, bool conditional)
+{
+    struct survey survey;
+    bool appended = survey_graph(graph, reading->place, &survey) && make_room(reading, &survey);
+
+    for (size_t i = 0; appended && i < survey.node_count; i++)
+        appended = append_node(reading, &survey, survey.sorted[i], conditional);
+    survey_free(&survey);
+    return appended;
 }
 
 struct graph_outline *outline_read(CUgraph graph, struct place place, CUgraphNode **handles)
 {
-    struct survey survey = {0};
-    bool surveyed =
-        find_nodes(&survey, graph, place) && find_edges(&survey, graph) && sort_nodes(&survey);
+    struct reading reading = {.outline = allocate(), .place = place};
 
-    *handles = surveyed ? calloc(survey.node_count + 1, sizeof **handles) : NULL;
-    struct graph_outline *outline = *handles ? build(&survey) : NULL;
-
-    for (size_t i = 0; i < survey.node_count; i++) {
-        if (outline)
-            (*handles)[i] = survey.sorted[i]->handle;
-        work_release(survey.nodes[i].work);
+    if (reading.outline && append_graph(&reading, graph, false)) {
+        *handles = reading.handles;
+        return reading.outline;
     }
-    free(survey.nodes);
-    free(survey.edges);
-    free(survey.sorted);
-    return outline;
+    free(reading.handles);
+    outline_release(reading.outline);
+    *handles = NULL;
+    return NULL;
+}
+
+/* Writes all of `source` to `target`, from these places on. */
+static void copy_into(struct graph_outline *target, uint32_t first_node, uint32_t first_edge,
+                      uint32_t holder, const struct graph_outline *source)
+{
+    for (uint32_t i = 0; i < source->node_count; i++) {
+        struct graph_node node = source->nodes[i];
+
+        node.holder = node.holder == TOP_LEVEL ? holder : node.holder + first_node;
+        node.first_edge += first_edge;
+        if (node.work)
+            work_hold(node.work);
+        target->nodes[first_node + i] = node;
+    }
+    for (uint32_t i = 0; i < source->edge_count; i++)
+        target->edges[first_edge + i] =
+            (struct graph_edge){source->edges[i].from + first_node, source->edges[i].data};
+}
+
+struct graph_outline *outline_copy(const struct graph_outline *outline)
+{
+    struct graph_outline *copy = allocate();
+
+    if (!copy || !resize(&copy->nodes, outline->node_count, sizeof *copy->nodes) ||
+        !resize(&copy->edges, outline->edge_count, sizeof *copy->edges)) {
+        outline_release(copy);
+        return NULL;
+    }
+    copy->node_count = outline->node_count;
+    copy->edge_count = outline->edge_count;
+    copy_into(copy, 0, 0, TOP_LEVEL, outline);
+    return copy;
+}
+
+bool outline_splice(struct graph_outline *outline, uint32_t holder,
+                    const struct graph_outline *inside)
+{
+    uint32_t first_node = holder - outline->nodes[holder].held;
+    uint32_t first_edge = outline->nodes[first_node].first_edge;
+
+    if (inside->node_count != outline->nodes[holder].held ||
+        inside->edge_count != outline->nodes[holder].first_edge - first_edge)
+        return false;
+    for (uint32_t i = first_node; i < holder; i++)
+        work_release(outline->nodes[i].work);
+    copy_into(outline, first_node, first_edge, holder, inside);
+    return true;
+}
+
+static bool is_checker_kernel(const struct work *work)
+{
+    return work->kernel && work->args_size == sizeof(struct checker_update) &&
+           strncmp(work->kernel->name, CHECKER_KERNEL_PREFIX, strlen(CHECKER_KERNEL_PREFIX)) == 0;
+}
+
+static bool add_checker(struct graph_outline *outline, const struct work *work)
+{
+    struct checker_update update;
+
+    memcpy(&update, work->args, sizeof update);
+    for (uint32_t i = 0; i < outline->checker_count; i++)
+        if (outline->checkers[i] == update.state)
+            return true;
+    if (!resize(&outline->checkers, outline->checker_count, sizeof *outline->checkers))
+        return false;
+    outline->checkers[outline->checker_count++] = update.state;
+    return true;
+}
+
+/* Whether it waits for the end of the node before it in its own graph, if there is one. */
+static bool follows_previous(const struct graph_outline *outline, uint32_t index)
+{
+    const struct graph_node *node = &outline->nodes[index];
+    int64_t previous = previous_inside(outline, node->holder, index);
+    const struct graph_edge *edges = edges_into(outline, index);
+
+    for (uint32_t i = 0; i < node->edge_count; i++)
+        if (edges[i].from == previous && edges[i].data.from_port == 0)
+            return true;
+    return previous < 0;
+}
+
+bool outline_settle(struct graph_outline *outline)
+{
+    struct work **works = calloc(outline->node_count + 1, sizeof(struct work *));
+
+    outline->steps = (struct step_counter){0};
+    for (uint32_t i = 0; works && i < outline->node_count; i++) {
+        struct graph_node *node = &outline->nodes[i];
+
+        outline->concurrent |= !follows_previous(outline, i);
+        node->steps_in = 0;
+        if (!node->work || node->disabled)
+            continue;
+        if (!is_checker_kernel(node->work)) {
+            works[i] = node->work;
+            node->steps_in = (uint32_t)steps_advance(&outline->steps, node->work);
+        } else if (!add_checker(outline, node->work)) {
+            free(works);
+            return false;
+        }
+    }
+    outline->works = works;
+    return works != NULL;
 }
 
 struct graph_outline *outline_hold(struct graph_outline *outline)
@@ -283,6 +237,13 @@ struct graph_outline *outline_hold(struct graph_outline *outline)
 
 void outline_release(struct graph_outline *outline)
 {
-    if (outline && --outline->references == 0)
-        free_outline(outline);
+    if (!outline || --outline->references > 0)
+        return;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        work_release(outline->nodes[i].work);
+    free(outline->nodes);
+    free(outline->edges);
+    free(outline->works);
+    free(outline->checkers);
+    free(outline);
 }

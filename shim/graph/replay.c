@@ -1,13 +1,15 @@
 #include "shim/graph/replay.h"
 
+#include <stdlib.h>
+
 #include "shim/driver.h"
-#include "shim/graph/capture.h"
-#include "shim/graph/shadow.h"
-#include "shim/probe_launch.h"
+#include "shim/graph/bracket.h"
 #include "shim/recorder.h"
+#include "shim/rules/asserts.h"
 #include "shim/watch.h"
 
 #define ORDER_LAUNCHES "order a graph's launches"
+#define OTHER_CONTEXT "it is launched in another context than it was made in"
 
 /* A graph that begins with a download is still in the step that has just ended. Needs the lock. */
 static uint64_t next_step(const struct graph_outline *outline)
@@ -19,86 +21,124 @@ static uint64_t next_step(const struct graph_outline *outline)
     return steps.step;
 }
 
-static struct probed_exec *choose_probed(struct shadow *shadow)
+/* Needs the lock. */
+static enum plan_scope choose_scope(const struct graph_outline *outline)
 {
-    const struct graph_outline *outline = shadow->outline;
-    bool probed = false;
-
-    recorder_lock();
     uint64_t first = next_step(outline);
-    recorder_unlock();
-    for (uint64_t step = first; step <= first + outline->steps.step && !probed; step++)
-        probed = step_is_probed(step);
-    if (!probed && !outline->has_download)
-        return NULL;
-    return shadow_prepare(shadow, probed ? PROBE_ALL : PROBE_DOWNLOADS);
+
+    for (uint64_t step = first; step <= first + outline->steps.step; step++)
+        if (step_is_probed(step))
+            return PLAN_ALL;
+    return PLAN_DOWNLOADS;
 }
 
 /* Needs the lock. */
-static void describe_graph(struct shadow *shadow)
+static bool find_asserts(struct shadow *shadow)
 {
-    struct queue_entry *entry = shadow->described ? NULL : recorder_open_entry(ENTRY_GRAPH);
+    const struct graph_outline *outline = shadow->mirror.outline;
+    struct probe_asserts asserts;
 
-    if (entry) {
-        entry->graph = outline_hold(shadow->outline);
-        entry->state = ENTRY_SUBMITTED;
-        shadow->described = true;
-    }
-    if (shadow->obstacle && !shadow->obstacle_noted) {
-        cJSON *record = report_record("unprobed");
-
-        json_put(record, "graph", json_count(shadow->outline->id));
-        json_put(record, "reason", json_text(shadow->obstacle));
-        recorder_note_locked(record);
-        shadow->obstacle_noted = true;
-    }
+    shadow->has_kernel_asserts = false;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        shadow->has_kernel_asserts |=
+            outline->works[i] && asserts_concern(outline->works[i]->kernel);
+    asserts_for_graph(outline, shadow->number, &asserts);
+    free(shadow->launch_asserts);
+    shadow->launch_asserts = asserts.count ? malloc(sizeof asserts) : NULL;
+    if (shadow->launch_asserts)
+        *shadow->launch_asserts = asserts;
+    return shadow->launch_asserts || !asserts.count;
 }
 
-static struct queue_entry *queue_replay(struct shadow *shadow, const struct probed_exec *probed,
-                                        CUstream stream)
+/* At an outline's first launch. False if the recording has stopped. Needs the lock. */
+static bool describe_graph(struct shadow *shadow)
 {
-    const struct graph_outline *outline = shadow->outline;
+    struct graph_outline *outline = shadow->mirror.outline;
+
+    if (shadow->described_id == outline->id)
+        return true;
+    asserts_note_replay();
+    if ((!outline->works && !outline_settle(outline)) || !find_asserts(shadow))
+        recorder_stop(OUT_OF_MEMORY);
+    struct queue_entry *entry = recorder_open_entry(ENTRY_GRAPH);
+
+    if (!entry)
+        return false;
+    entry->graph = outline_hold(outline);
+    entry->state = ENTRY_SUBMITTED;
+    shadow->described_id = outline->id;
+    shadow->obstacle_noted = false;
+    return true;
+}
+
+/* Needs the lock. */
+static void note_obstacle(struct shadow *shadow)
+{
+    if (!shadow->mirror.obstacle || shadow->obstacle_noted)
+        return;
+    cJSON *record = report_record("unprobed");
+
+    json_put(record, "graph", json_count(shadow->mirror.outline->id));
+    json_put(record, "reason", json_text(shadow->mirror.obstacle));
+    recorder_note_locked(record);
+    shadow->obstacle_noted = true;
+}
+
+/* Launches on one stream cannot overlap, so until there is a second, a step that is not probed
+ * goes without the asserts on entry and exit. Needs the lock. */
+static bool launches_may_overlap(const struct shadow *shadow, const struct queue_entry *entry)
+{
+    static struct {
+        CUstream stream;
+        uint32_t thread;
+        uint32_t graph;
+    } last;
+    static bool seen;
+    uint32_t thread = entry->stream == CU_STREAM_PER_THREAD ? entry->thread : 0;
+
+    seen |= last.graph && last.graph != shadow->number &&
+            (last.stream != entry->stream || last.thread != thread);
+    last.stream = entry->stream;
+    last.thread = thread;
+    last.graph = shadow->number;
+    return seen;
+}
+
+/* Needs the lock. */
+static void attach_frame(struct queue_entry *entry, struct shadow *shadow,
+                         struct probed_graph *probed)
+{
+    bool has_asserts = launches_may_overlap(shadow, entry) || shadow->has_kernel_asserts ||
+                       shadow->launch_asserts || shadow->mirror.outline->checker_count;
+
+    /* Another thread may have freed memory just now. */
+    if (!probed_is_current(probed, shadow->context->place))
+        entry->dropped = true;
+    else if (has_asserts || !plan_is_empty(probed->plan))
+        recorder_attach_frame(entry, shadow->context, probed->plan);
+}
+
+/* `probed` is NULL where no probe can be launched. */
+static struct queue_entry *queue_replay(struct shadow *shadow, struct probed_graph *probed,
+                                        CUstream stream, struct moment *moment)
+{
+    struct graph_outline *outline = shadow->mirror.outline;
 
     recorder_lock();
-    describe_graph(shadow);
+    note_obstacle(shadow);
     struct queue_entry *entry = recorder_open_entry(ENTRY_REPLAY);
     if (entry) {
-        entry->graph = outline_hold(shadow->outline);
-        entry->stream = stream;
-        entry->beside_capture = capture_is_open();
+        entry_set_origin(entry, shadow->context, stream);
+        entry->graph = outline_hold(outline);
         entry->step = next_step(outline);
         if (entry->step != steps.step || outline->steps.step || outline->steps.ended)
             steps = (struct step_counter){entry->step + outline->steps.step, outline->steps.ended};
-        /* The plan may be out of date, or another thread may have freed memory just now. */
-        if (probed && (probed->checked_epoch == memory_epoch() ||
-                       plan_is_readable(probed->plan, shadow->context->place)))
-            recorder_attach_frame(entry, shadow->context, probed->plan);
-        else
-            entry->dropped = probed != NULL;
+        *moment = (struct moment){(uint32_t)entry->step, ++replays, true};
+        if (probed)
+            attach_frame(entry, shadow, probed);
     }
     recorder_unlock();
     return entry;
-}
-
-/* Whether the work went in. If not, nothing of the application's did. */
-static bool launch_probed(const struct queue_entry *entry, const struct probed_exec *probed)
-{
-    return probe_open_frame(entry->context, (uint32_t)probed->plan->graph_slot,
-                            entry->frame.device_address + entry->layout, entry->stream) &&
-           recorder_check(driver.cuGraphLaunch(probed->exec, entry->stream),
-                          "launch a graph with probes");
-}
-
-static bool publish(const struct queue_entry *entry)
-{
-    struct probe_many probe;
-
-    probe.header = (struct probe_header){
-        .frame = entry->frame.device_address,
-        .publish = true,
-        .counter = entry->frame.counter,
-    };
-    return probe_launch(entry->context, &probe, entry->stream);
 }
 
 static bool is_running(CUstream stream, enum stream_use use)
@@ -113,16 +153,14 @@ static bool is_running(CUstream stream, enum stream_use use)
 
 /* Even after recording has stopped, since a probed launch may still be in flight. Here and below,
  * if the device cannot be made to keep the program's launches in order, the host waits. */
-static bool follow_last_launch(const struct shadow *shadow, CUstream stream, enum stream_use use)
+static void follow_last_launch(const struct shadow *shadow, CUstream stream, enum stream_use use)
 {
-    if (!shadow->last_launch || shadow->context->gone || !is_running(stream, use))
-        return false;
-    if (recorder_check(driver.cuStreamWaitEvent(stream, shadow->last_launch, 0), ORDER_LAUNCHES))
-        return true;
+    if (!shadow->last_launch || shadow->context->gone || !is_running(stream, use) ||
+        recorder_check(driver.cuStreamWaitEvent(stream, shadow->last_launch, 0), ORDER_LAUNCHES))
+        return;
     CUstreamCaptureMode mode = capture_mode_relax();
     driver.cuEventSynchronize(shadow->last_launch);
     capture_mode_restore(mode);
-    return false;
 }
 
 static void become_last_launch(const struct shadow *shadow, CUstream stream)
@@ -134,46 +172,114 @@ static void become_last_launch(const struct shadow *shadow, CUstream stream)
     capture_mode_restore(mode);
 }
 
-static CUresult launch(const struct call *call, CUgraphExec exec, CUstream stream,
-                       struct shadow *shadow)
+static bool create_event(struct shadow *shadow)
+{
+    CUevent event;
+
+    if (!shadow->last_launch &&
+        recorder_check(driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), ORDER_LAUNCHES))
+        shadow->last_launch = event;
+    return shadow->last_launch != NULL;
+}
+
+/* Our event cannot be recorded there, so no later probed launch could follow this one. */
+static void give_up_probing(struct shadow *shadow)
+{
+    CUstreamCaptureMode mode = capture_mode_relax();
+
+    mirror_obstruct(&shadow->mirror, OTHER_CONTEXT, true);
+    for (enum plan_scope scope = 0; scope < PLAN_SCOPE_COUNT; scope++)
+        probed_discard(&shadow->probed[scope], shadow->context);
+    capture_mode_restore(mode);
+    if (shadow->has_kernel_asserts || shadow->launch_asserts)
+        recorder_stop("no phase assert can be put in a graph, as " OTHER_CONTEXT);
+}
+
+/* Sets the bracket's entry, unless the recording has stopped. Gives the exec to launch in place of
+ * the program's, or NULL. */
+static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUstream stream,
+                                struct bracket *bracket)
+{
+    struct probed_graph *probed = NULL;
+
+    recorder_lock();
+    bool described = describe_graph(shadow);
+    enum plan_scope scope = described ? choose_scope(shadow->mirror.outline) : PLAN_DOWNLOADS;
+    recorder_unlock();
+    if (!described)
+        return NULL;
+    if (!in_own_context)
+        give_up_probing(shadow);
+    else if (create_event(shadow))
+        probed = shadow_prepare(shadow, scope);
+    bracket->entry = queue_replay(shadow, probed, stream, &bracket->moment);
+    bracket->runs_probed_exec = probed && probed->exec && bracket->entry && bracket->entry->plan;
+    return bracket->runs_probed_exec ? probed->exec : NULL;
+}
+
+static void forget_refused_launch(const struct bracket *bracket)
+{
+    recorder_lock();
+    replays -= replays == bracket->moment.replay;
+    recorder_unlock();
+}
+
+static CUresult launch_recorded(const struct call *call, CUgraphExec exec, CUstream stream,
+                                struct shadow *shadow, const struct context *context)
 {
     CUstream explicit = explicit_stream(call, stream);
-    struct context *context;
-    enum stream_use use = stream_use(explicit, &context);
-    bool ordered = shadow && follow_last_launch(shadow, explicit, use);
-    const struct probed_exec *probed = NULL;
-    struct queue_entry *entry = NULL;
+    struct bracket bracket = {.shadow = shadow};
+    bool in_own_context = context == shadow->context;
+    bool pushed = in_own_context && context_enter(context);
+    CUgraphExec probed = begin_replay(shadow, in_own_context, explicit, &bracket);
+    bool brackets = bracket.entry && in_own_context;
+    bool opened = brackets && bracket_open(&bracket);
+    /* If it does not go in, nothing of the program's has. */
+    bool launched =
+        opened && probed &&
+        recorder_check(driver.cuGraphLaunch(probed, explicit), "launch a graph with probes");
 
-    if (use == STREAM_RUNNING && shadow && shadow->outline) {
-        /* Our event cannot be recorded there, so no later probed launch could follow this one. */
-        if (context != shadow->context)
-            shadow_rule_out(shadow, "it is launched in another context than it was made in");
-        probed = ordered ? choose_probed(shadow) : NULL;
-        entry = queue_replay(shadow, probed, explicit);
-    }
-    bool has_frame = probed && entry && entry->plan;
-    bool launched = has_frame && launch_probed(entry, probed);
+    context_leave(pushed);
     CUresult result = launched ? CUDA_SUCCESS : REAL(call, cuGraphLaunch)(exec, stream);
 
-    stream_heed_answer(use, result);
-    if (entry)
-        entry_give_up(entry, result, has_frame && !(launched && publish(entry)));
-    else if (use == STREAM_RUNNING && result == CUDA_SUCCESS)
-        recorder_note(gap_record("a graph was launched whose instantiation was not seen"));
-    if (ordered && result == CUDA_SUCCESS && context == shadow->context)
+    stream_heed_answer(STREAM_RUNNING, result);
+    pushed = in_own_context && context_enter(context);
+    if (opened && result != CUDA_SUCCESS)
+        bracket_undo(&bracket);
+    if (bracket.entry) {
+        bool closed = opened && (launched || !probed) && bracket_close(&bracket);
+
+        if (result != CUDA_SUCCESS)
+            forget_refused_launch(&bracket);
+        entry_give_up(bracket.entry, result, brackets && !closed);
+    }
+    if (in_own_context && shadow->last_launch && result == CUDA_SUCCESS)
         become_last_launch(shadow, explicit);
+    context_leave(pushed);
     return result;
 }
 
 CUresult replay_launch(const struct call *call, CUgraphExec exec, CUstream stream)
 {
     struct shadow *shadow = shadow_find(exec);
+    struct context *context;
+    CUresult result;
 
-    if (!shadow)
-        return launch(call, exec, stream, NULL);
-    /* What is one call to the program is several to the driver, and they must not interleave. */
-    pthread_mutex_lock(&shadow->launching);
-    CUresult result = launch(call, exec, stream, shadow);
-    pthread_mutex_unlock(&shadow->launching);
+    if (shadow)
+        pthread_mutex_lock(&shadow->in_use);
+    enum stream_use use = stream_use(explicit_stream(call, stream), &context);
+
+    if (shadow)
+        follow_last_launch(shadow, explicit_stream(call, stream), use);
+    if (shadow && use == STREAM_RUNNING && recorder_is_running()) {
+        result = launch_recorded(call, exec, stream, shadow, context);
+    } else {
+        result = REAL(call, cuGraphLaunch)(exec, stream);
+        stream_heed_answer(use, result);
+        if (use == STREAM_RUNNING && result == CUDA_SUCCESS)
+            recorder_note(gap_record("a graph was launched whose instantiation was not seen"));
+    }
+    if (shadow)
+        pthread_mutex_unlock(&shadow->in_use);
     return result;
 }

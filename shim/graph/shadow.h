@@ -1,59 +1,45 @@
-/* shim/graph/shadow.h: what the shim keeps beside each of the application's executable graphs.
+/* shim/graph/shadow.h: what the shim keeps beside each of the program's executable graphs.
  *
- * The application always holds its own, plain exec. The shadow keeps a clone of the graph, and at
- * the first probed launch builds a second exec with probes, which then runs in the first's place.
- * Threads may launch an exec at the same time, but nothing else. Call without the recorder's lock.
- */
+ * The program always holds its own, plain exec. The shadow mirrors it, and at the first probed
+ * launch builds a second exec with probes, which then runs in the first's place. Until then it
+ * costs the device nothing. Call without the recorder's lock. */
 #pragma once
 
 #include <pthread.h>
 
-#include "shim/context.h"
-#include "shim/graph/outline.h"
-#include "shim/plan.h"
-
-#define UNMIRRORED_EDIT "the program edits it after instantiation, in a way that is not mirrored"
-
-/* A probed exec reads either every operation's memory, or that of the downloads alone. */
-enum probing { PROBE_ALL, PROBE_DOWNLOADS, PROBING_COUNT };
-
-struct probed_exec {
-    CUgraphExec exec;
-    struct plan *plan;
-    uint64_t checked_epoch; /* of memory, when the plan's regions were last all readable */
-};
+#include "shim/graph/probed.h"
 
 struct shadow {
     struct range handle;
     struct context *context;
     uint64_t flags;
-    struct graph_outline *outline;
-    bool described;
+    uint32_t number; /* counts instantiations */
 
-    const char *obstacle; /* why it cannot be probed, or NULL */
-    bool obstacle_noted;
-    bool ruled_out; /* by an obstacle that an update of the whole graph does not remove */
-    CUgraph clone;
-    CUgraphNode *clone_nodes;
-    CUgraphNode
-        *own_nodes; /* what the application calls them; NULL once an update makes that unsure */
-    bool outdated;  /* the probed execs lack an edit that the clone and the outline have */
-    struct probed_exec probed[PROBING_COUNT];
+    /* What is one call to the program is several to the driver, and they must not interleave. */
+    pthread_mutex_t in_use;
+    struct mirror mirror;
+    struct probed_graph probed[PLAN_SCOPE_COUNT];
+    enum plan_scope last_scope;
 
     /* The driver orders the launches of one exec. This event does so across ours and theirs. */
     CUevent last_launch;
-    pthread_mutex_t launching;
+
+    /* Of the outline that was last launched. */
+    uint32_t described_id;
+    bool obstacle_noted;
+    bool has_kernel_asserts;
+    struct probe_asserts *launch_asserts; /* NULL if there is none */
 };
 
 void shadow_create(CUgraphExec exec, CUgraph graph, uint64_t flags);
+
+/* Each follows the driver's acceptance of the same change to the program's exec. */
 void shadow_update(CUgraphExec exec, CUgraph graph);
+void shadow_enable(CUgraphExec exec, CUgraphNode node, bool enabled);
+void shadow_replace_child(CUgraphExec exec, CUgraphNode node, CUgraph child);
 
-/* After a node of the exec was given new parameters. `set` gives them to a node of a graph. */
-void shadow_mirror_edit(CUgraphExec exec, CUgraphNode node,
-                        CUresult (*set)(CUgraphNode, const void *), const void *params);
-
-/* From now on the application's own exec runs. `shadow` may be NULL. */
-void shadow_rule_out(struct shadow *shadow, const char *obstacle);
+/* Resolves the edit's work, and takes it over. */
+void shadow_edit(CUgraphExec exec, struct node_edit edit);
 
 struct shadow *shadow_find(CUgraphExec exec);
 
@@ -62,6 +48,5 @@ struct shadow *shadow_take(CUgraphExec exec);
 void shadow_put_back(struct shadow *shadow);
 void shadow_destroy(struct shadow *shadow);
 
-/* Builds the probed exec, or rebuilds it if it is outdated or reads freed memory, once no capture
- * is open. NULL if there is an obstacle or nothing to probe. */
-struct probed_exec *shadow_prepare(struct shadow *shadow, enum probing probing);
+/* For a shadow that is in use, and whose outline is settled. NULL stops the recording. */
+struct probed_graph *shadow_prepare(struct shadow *shadow, enum plan_scope scope);

@@ -1,12 +1,11 @@
-/* shim/graph/surgery.h: builds an executable graph with probes between its nodes. Nodes and edges
- * are only added, so everything that the application ordered stays ordered. */
+/* shim/graph/surgery.h: builds a graph with probes and asserts between its nodes. Everything that
+ * the program ordered stays ordered. Call without the recorder's lock. */
 #pragma once
 
 #include "shim/context.h"
-#include "shim/graph/outline.h"
+#include "shim/graph/mirror.h"
 #include "shim/plan.h"
 
-/* Works on a clone of `graph`, whose nodes `handles` lists in the outline's order. */
-CUresult surgery_instantiate(const struct context *context, CUgraph graph,
-                             const CUgraphNode *handles, const struct graph_outline *outline,
-                             const struct plan *plan, uint64_t flags, CUgraphExec *exec);
+/* From a mirror that has a clone and a settled outline. On success the caller owns the graph. */
+CUresult surgery_build(const struct context *context, const struct mirror *mirror,
+                       const struct plan *plan, CUgraph *graph);

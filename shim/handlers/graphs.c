@@ -1,6 +1,4 @@
-/* shim/handlers/graphs.c: capturing, building, instantiating, editing and launching graphs. */
-#include <string.h>
-
+/* shim/handlers/graphs.c: capturing, building, instantiating and launching graphs. */
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
 #include "shim/graph/replay.h"
@@ -48,8 +46,10 @@ CUresult on_cuStreamEndCapture(const struct call *call, CUstream stream, CUgraph
     bool was_capturing = is_capturing(explicit_stream(call, stream));
     CUresult result = REAL(call, cuStreamEndCapture)(stream, graph);
 
-    if (was_capturing && !is_capturing(explicit_stream(call, stream)))
+    if (was_capturing && !is_capturing(explicit_stream(call, stream))) {
         capture_ended();
+        probed_sweep();
+    }
     return result;
 }
 
@@ -88,6 +88,54 @@ CUresult on_cuGraphAddMemsetNode(const struct call *call, CUgraphNode *node, CUg
 {
     return after_add(node,
                      REAL(call, cuGraphAddMemsetNode)(node, graph, after, count, params, context));
+}
+
+CUresult on_cuGraphAddChildGraphNode(const struct call *call, CUgraphNode *node, CUgraph graph,
+                                     const CUgraphNode *after, size_t count, CUgraph child)
+{
+    CUresult result = REAL(call, cuGraphAddChildGraphNode)(node, graph, after, count, child);
+
+    if (result == CUDA_SUCCESS)
+        capture_note_child(*node, child);
+    return result;
+}
+
+static CUresult after_add_any(const CUgraphNode *node, const CUgraphNodeParams *params,
+                              CUresult result)
+{
+    if (result != CUDA_SUCCESS)
+        return result;
+    if (params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
+        capture_note_conditional(*node, params->conditional.phGraph_out, params->conditional.size);
+    else if (params->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        capture_note_child(*node, params->graph.graph);
+    else
+        capture_note_node(*node);
+    return result;
+}
+
+CUresult on_cuGraphAddNode(const struct call *call, CUgraphNode *node, CUgraph graph,
+                           const CUgraphNode *after, size_t count, CUgraphNodeParams *params)
+{
+    return after_add_any(node, params,
+                         REAL(call, cuGraphAddNode)(node, graph, after, count, params));
+}
+
+CUresult on_cuGraphAddNode_v2(const struct call *call, CUgraphNode *node, CUgraph graph,
+                              const CUgraphNode *after, const CUgraphEdgeData *edges, size_t count,
+                              CUgraphNodeParams *params)
+{
+    return after_add_any(node, params,
+                         REAL(call, cuGraphAddNode_v2)(node, graph, after, edges, count, params));
+}
+
+CUresult on_cuGraphClone(const struct call *call, CUgraph *clone, CUgraph graph)
+{
+    CUresult result = REAL(call, cuGraphClone)(clone, graph);
+
+    if (result == CUDA_SUCCESS)
+        capture_note_clone(*clone, graph);
+    return result;
 }
 
 CUresult on_cuGraphDestroy(const struct call *call, CUgraph graph)
@@ -142,94 +190,3 @@ CUresult on_cuGraphExecDestroy(const struct call *call, CUgraphExec exec)
         shadow_put_back(shadow);
     return result;
 }
-
-CUresult on_cuGraphExecUpdate(const struct call *call, CUgraphExec exec, CUgraph graph,
-                              CUgraphNode *failed, CUgraphExecUpdateResult *result)
-{
-    CUresult status = REAL(call, cuGraphExecUpdate)(exec, graph, failed, result);
-
-    if (status == CUDA_SUCCESS)
-        shadow_update(exec, graph);
-    return status;
-}
-
-CUresult on_cuGraphExecUpdate_v2(const struct call *call, CUgraphExec exec, CUgraph graph,
-                                 CUgraphExecUpdateResultInfo *result)
-{
-    CUresult status = REAL(call, cuGraphExecUpdate_v2)(exec, graph, result);
-
-    if (status == CUDA_SUCCESS)
-        shadow_update(exec, graph);
-    return status;
-}
-
-/* A probed exec would lack the edit. */
-static CUresult set_kernel(CUgraphNode node, const void *params)
-{
-    return driver.cuGraphKernelNodeSetParams_v2(node, params);
-}
-
-static CUresult set_copy(CUgraphNode node, const void *params)
-{
-    return driver.cuGraphMemcpyNodeSetParams(node, params);
-}
-
-static CUresult set_memset(CUgraphNode node, const void *params)
-{
-    return driver.cuGraphMemsetNodeSetParams(node, params);
-}
-
-CUresult on_cuGraphExecKernelNodeSetParams(const struct call *call, CUgraphExec exec,
-                                           CUgraphNode node,
-                                           const CUDA_KERNEL_NODE_PARAMS_v1 *params)
-{
-    CUresult result = REAL(call, cuGraphExecKernelNodeSetParams)(exec, node, params);
-    CUDA_KERNEL_NODE_PARAMS extended = {0};
-
-    if (result == CUDA_SUCCESS)
-        shadow_mirror_edit(exec, node, set_kernel, memcpy(&extended, params, sizeof *params));
-    return result;
-}
-
-CUresult on_cuGraphExecKernelNodeSetParams_v2(const struct call *call, CUgraphExec exec,
-                                              CUgraphNode node,
-                                              const CUDA_KERNEL_NODE_PARAMS *params)
-{
-    CUresult result = REAL(call, cuGraphExecKernelNodeSetParams_v2)(exec, node, params);
-
-    if (result == CUDA_SUCCESS)
-        shadow_mirror_edit(exec, node, set_kernel, params);
-    return result;
-}
-
-CUresult on_cuGraphExecMemcpyNodeSetParams(const struct call *call, CUgraphExec exec,
-                                           CUgraphNode node, const CUDA_MEMCPY3D *params,
-                                           CUcontext context)
-{
-    CUresult result = REAL(call, cuGraphExecMemcpyNodeSetParams)(exec, node, params, context);
-
-    if (result == CUDA_SUCCESS)
-        shadow_mirror_edit(exec, node, set_copy, params);
-    return result;
-}
-
-CUresult on_cuGraphExecMemsetNodeSetParams(const struct call *call, CUgraphExec exec,
-                                           CUgraphNode node, const CUDA_MEMSET_NODE_PARAMS *params,
-                                           CUcontext context)
-{
-    CUresult result = REAL(call, cuGraphExecMemsetNodeSetParams)(exec, node, params, context);
-
-    if (result == CUDA_SUCCESS)
-        shadow_mirror_edit(exec, node, set_memset, params);
-    return result;
-}
-
-#define EDIT(handler, params, args)                                                                \
-    CUresult on_##handler(const struct call *call, UNWRAP params)                                  \
-    {                                                                                              \
-        CUresult result = REAL(call, handler)(UNWRAP args);                                        \
-        if (result == CUDA_SUCCESS)                                                                \
-            shadow_rule_out(shadow_find(exec), UNMIRRORED_EDIT);                                   \
-        return result;                                                                             \
-    }
-#include "shim/hooks.def"

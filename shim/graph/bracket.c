@@ -1,0 +1,101 @@
+#include "shim/graph/bracket.h"
+
+#include "shim/probe_launch.h"
+#include "shim/recorder.h"
+#include "shim/rules/asserts.h"
+
+static bool launch(const struct bracket *bracket, struct probe_many *probe)
+{
+    return probe_launch(bracket->shadow->context, probe, bracket->entry->stream);
+}
+
+/* Launches full probes, and leaves the last tasks in `probe`. Its duties go with the first. */
+static bool add_tasks_around(const struct bracket *bracket, enum phase phase,
+                             struct probe_many *probe)
+{
+    const struct plan *plan = bracket->entry->plan;
+
+    for (uint32_t i = 0;
+         plan && plan->placing == PLAN_AROUND && !plan_is_empty(plan) && i < plan->count; i++) {
+        if (probe->header.task_count + MAX_REGIONS > PROBE_MANY_TASKS) {
+            if (!launch(bracket, probe))
+                return false;
+            probe->header = entry_probe_header(bracket->entry, 0);
+        }
+        plan_add_tasks(plan, i, phase, probe);
+    }
+    return true;
+}
+
+static bool assert_ahead(const struct bracket *bracket)
+{
+    const struct graph_outline *outline = bracket->shadow->mirror.outline;
+    struct probe_many probe;
+
+    for (uint32_t i = 0; i < outline->node_count; i++) {
+        if (!outline->works[i])
+            continue;
+        probe.header = (struct probe_header){.moment = bracket->moment};
+        probe.header.moment.step += outline->nodes[i].steps_in;
+        recorder_lock();
+        asserts_for_kernel(outline->works[i]->kernel, &probe.header.asserts);
+        if (outline->nodes[i].conditional)
+            asserts_give_up(&probe.header.asserts, "it fires on a kernel in a conditional node");
+        recorder_unlock();
+        if (probe.header.asserts.count && !launch(bracket, &probe))
+            return false;
+    }
+    return true;
+}
+
+bool bracket_open(const struct bracket *bracket)
+{
+    const struct shadow *shadow = bracket->shadow;
+    const struct queue_entry *entry = bracket->entry;
+    const struct graph_outline *outline = shadow->mirror.outline;
+    struct probe_many probe;
+
+    probe.header = entry_probe_header(entry, DUTY_ENTER);
+    probe.header.moment = bracket->moment;
+    if (shadow->launch_asserts)
+        probe.header.asserts = *shadow->launch_asserts;
+    if (bracket->runs_probed_exec) {
+        probe.header.duties |= DUTY_OPEN_GRAPH;
+        probe.header.graph_slot = (uint32_t)entry->plan->graph_slot;
+    }
+    if (!add_tasks_around(bracket, PHASE_BEFORE, &probe) ||
+        (!probe_is_idle(&probe) && !launch(bracket, &probe)))
+        return false;
+    for (uint32_t i = 0; i < outline->checker_count; i++)
+        if (!probe_tell_checker(shadow->context, outline->checkers[i], bracket->moment,
+                                entry->stream))
+            return false;
+    return bracket->runs_probed_exec || !shadow->has_kernel_asserts || assert_ahead(bracket);
+}
+
+bool bracket_close(const struct bracket *bracket)
+{
+    struct probe_many probe;
+
+    if (!bracket->entry->plan)
+        return true;
+    probe.header = entry_probe_header(bracket->entry, 0);
+    if (!add_tasks_around(bracket, PHASE_AFTER, &probe))
+        return false;
+    probe.header.duties = DUTY_LEAVE | DUTY_PUBLISH;
+    return launch(bracket, &probe);
+}
+
+void bracket_undo(const struct bracket *bracket)
+{
+    const struct shadow *shadow = bracket->shadow;
+    struct probe_many probe;
+
+    if (shadow->has_kernel_asserts) {
+        recorder_stop("the driver refused a graph launch whose asserts had been made");
+    } else if (shadow->launch_asserts) {
+        probe.header = (struct probe_header){.asserts = *shadow->launch_asserts};
+        probe.header.asserts.action = ASSERT_UNDO;
+        launch(bracket, &probe);
+    }
+}
