@@ -228,7 +228,7 @@ CUresult on_cuCtxAttach(CUcontext *out, unsigned flags)
 
 CUresult on_cuCtxDetach(CUcontext context)
 {
-    if (context != context_current())
+    if (!context || context != context_current())
         return CUDA_ERROR_INVALID_CONTEXT;
     if (context->attachments == 1)
         return on_cuCtxDestroy_v2(context);

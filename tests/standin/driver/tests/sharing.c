@@ -105,6 +105,17 @@ Test(devices, a_pool_is_opened_to_each_device)
     assert_faults(NULL, word);
 }
 
+Test(devices, pool_calls_need_a_context_only_for_a_default_stream)
+{
+    CUstream stream = new_stream(0);
+    CUdeviceptr word;
+
+    OK(cuCtxSetCurrent(NULL));
+    RETURNS(cuMemAllocAsync(&word, 4, NULL), CUDA_ERROR_INVALID_CONTEXT);
+    OK(cuMemAllocAsync(&word, 4, stream));
+    OK(cuMemFreeAsync(word, stream));
+}
+
 static CUmemGenericAllocationHandle new_physical(CUmemAllocationHandleType type)
 {
     const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
