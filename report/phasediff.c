@@ -14,7 +14,9 @@ enum { EXIT_MATCH = 0, EXIT_DIVERGED = 1, EXIT_TROUBLE = 2, GO_ON = -1 };
 
 static const char help[] =
     "Usage: phasediff [OPTION]... EAGER.json REPLAY.json\n"
-    "Name the first kernel that a run with CUDA graphs got wrong.\n"
+    "   or: phasediff [OPTION]... RUN.json\n"
+    "Name the first kernel that a run with CUDA graphs got wrong, and list failed phase asserts.\n"
+    "A run alone has its replays compared with its own direct passes over the same data.\n"
     "\n"
     "Record the two runs first:\n"
     "  PHASESHIM_OUTPUT=eager.json  LD_PRELOAD=libphaseshim.so python serve.py --eager\n"
@@ -28,7 +30,7 @@ static const char help[] =
     "  --help     print this text\n"
     "  --version  print the version\n"
     "\n"
-    "Exit status: 0 match, 1 diverged, 2 inconclusive or an error.\n";
+    "Exit status: 0 match, 1 diverged or hazard, 2 inconclusive or an error.\n";
 
 struct options {
     struct tolerance tolerance;
@@ -67,23 +69,6 @@ static int add_path(struct options *options, const char *path)
             must_format("'%s' is one report too many; give EAGER.json and REPLAY.json", path));
     options->paths[options->path_count++] = path;
     return GO_ON;
-}
-
-static int require_two_paths(const struct options *options)
-{
-    if (options->path_count == 2)
-        return GO_ON;
-    if (options->path_count == 0)
-        return fail(must_format("give two reports, EAGER.json and REPLAY.json" SEE_HELP));
-
-    struct run run;
-    char *problem = run_read(options->paths[0], &run);
-
-    run_free(&run);
-    return fail(problem ? problem
-                        : must_format("%s has nothing to be compared with; give two reports, "
-                                      "EAGER.json and REPLAY.json",
-                                      options->paths[0]));
 }
 
 static int refuse_option(const char *word)
@@ -136,12 +121,15 @@ static int read_options(int argc, char **argv, struct options *options)
     }
     while (status == GO_ON && optind < argc)
         status = add_path(options, argv[optind++]);
-    return status == GO_ON ? require_two_paths(options) : status;
+    if (status == GO_ON && options->path_count == 0)
+        return fail(must_format("give a report, or two: EAGER.json and REPLAY.json" SEE_HELP));
+    return status;
 }
 
 static int report_verdict(struct runs runs, const struct options *options)
 {
-    static const int statuses[OUTCOME_COUNT] = {EXIT_MATCH, EXIT_DIVERGED, EXIT_TROUBLE};
+    static const int statuses[OUTCOME_COUNT] = {EXIT_MATCH, EXIT_DIVERGED, EXIT_DIVERGED,
+                                                EXIT_TROUBLE};
     struct verdict verdict = judge(runs, options->tolerance);
     int status = statuses[verdict.outcome];
 
@@ -158,10 +146,11 @@ static int compare_reports(const struct options *options)
     struct run eager = {0};
     struct run replay = {0};
     char *problem = run_read(options->paths[0], &eager);
+    struct runs runs = {&eager, options->path_count == 2 ? &replay : &eager};
 
-    if (!problem)
+    if (!problem && !is_alone(runs))
         problem = run_read(options->paths[1], &replay);
-    int status = problem ? fail(problem) : report_verdict((struct runs){&eager, &replay}, options);
+    int status = problem ? fail(problem) : report_verdict(runs, options);
 
     run_free(&eager);
     run_free(&replay);

@@ -69,6 +69,12 @@ def test_correct_program_matches(run, name, arguments):
 
 
 @pytest.mark.pytorch
+@pytest.mark.parametrize(("name", "arguments"), WORKING)
+def test_correct_replay_alone_has_no_finding(run, name, arguments):
+    assert compare(run(name, "replay", arguments, record=True).report)["findings"] == []
+
+
+@pytest.mark.pytorch
 @every_variant
 @both_modes
 def test_report_follows_the_schema(run, name, arguments, mode):

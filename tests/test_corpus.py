@@ -123,6 +123,20 @@ def test_unlike_runs_are_inconclusive(run, name):
     assert answer["verdict"] == "inconclusive", answer
 
 
+@programs(lambda name: True)
+def test_correct_replay_alone_has_no_finding(run, name):
+    assert compare(run(name, modes(name)[-1]).report)["findings"] == []
+
+
+@programs(lambda name: "alone" in EXPECTED[name])
+def test_bug_is_found_in_the_replay_alone(run, name):
+    expected = EXPECTED[name]
+    (root,) = compare(run(name, "replay").report)["findings"]
+    assert root["cause"] in expected["causes"], root
+    assert re.search(expected["op"], root["op"]), root
+    assert compare(run(name, "replay fixed").report)["verdict"] == expected["alone"]
+
+
 # The order of append_order's atomic sums, and so their last bit, may change from run to run.
 @programs(lambda name: not uses_pytorch(name) and name != "append_order")
 def test_shim_leaves_the_output_alone(run, name):

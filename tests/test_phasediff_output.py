@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from harness import compare, phasediff
+from harness import compare, screen
 from harness.synthetic import record_pair, two_layers
 
 pytestmark = pytest.mark.checkout
@@ -35,16 +35,6 @@ def nearly_equal(run):
         with run.graph():
             run.kernel("fill(float*)", {out: [step] * 5 + [step * (1 + error)] + [step] * 2})
         run.download(out)
-
-
-def screen(*arguments):
-    result = phasediff(*arguments)
-    assert result.stderr == ""
-    lines = result.stdout.splitlines()
-    assert len(lines) <= 24
-    assert max(map(len, lines)) <= 100
-    assert all(line.isprintable() for line in lines)
-    return result.stdout
 
 
 def types(fields, names):

@@ -44,12 +44,7 @@ def edit_replay(old, new):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], f"give two reports, EAGER.json and REPLAY.json; {SEE_HELP}"),
-        (
-            [REPLAY],
-            "replay.json has nothing to be compared with; "
-            "give two reports, EAGER.json and REPLAY.json",
-        ),
+        ([], f"give a report, or two: EAGER.json and REPLAY.json; {SEE_HELP}"),
         (["absent"], f"cannot read absent: No such file or directory; {GIVE_OUTPUT}"),
         ([EAGER, REPLAY, "c"], "'c' is one report too many; give EAGER.json and REPLAY.json"),
         ([EAGER, ""], "a report's name is empty; give EAGER.json and REPLAY.json"),

@@ -18,12 +18,6 @@ enum {
     COST_OF_SKIPPED_DOWNLOAD = 1,
 };
 
-/* Operations [begin, end) of one run. */
-struct stretch {
-    uint32_t begin;
-    uint32_t end;
-};
-
 enum direction { FROM_START, FROM_END };
 
 struct aligner {

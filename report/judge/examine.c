@@ -158,7 +158,7 @@ static void take_turn(struct examiner *examiner, uint32_t index)
     turn.intake = intake_gather(&turn.pair, &examiner->marks, &examiner->result->survival.trail,
                                 &examiner->history, examiner->tolerance);
     turn_compare(&turn, &examiner->written_dtypes);
-    examiner->result->checks[index] = turn_check(&turn);
+    examiner->result->checks[index - examiner->result->first] = turn_check(&turn);
     survival_settle_inputs(&examiner->result->survival, &turn);
     for (uint32_t r = 0; r < region_count(turn.pair.eager); r++)
         if (turn.outputs[r].write != WRITE_NONE || turn.outputs[r].hidden)
@@ -166,27 +166,29 @@ static void take_turn(struct examiner *examiner, uint32_t index)
     free(turn.intake.links);
 }
 
-void examine(struct runs runs, struct tolerance tolerance, struct examination *examination)
+void examine_stretch(struct runs runs, struct tolerance tolerance, struct stretch stretch,
+                     struct examination *examination)
 {
-    struct examiner examiner = {
-        .runs = runs,
-        .tolerance = tolerance,
-        .result = examination,
-        .marks = marks_create(runs.eager->owner_count),
-    };
+    struct examiner examiner = {.runs = runs, .tolerance = tolerance, .result = examination};
 
     *examination = (struct examination){
         .survival = survival_begin(runs),
-        .checks = must_alloc(runs.eager->op_count, sizeof *examination->checks),
+        .checks = must_alloc(stretch.end - stretch.begin, sizeof *examination->checks),
+        .first = stretch.begin,
+        .examined = stretch.begin,
         .largest.op = NO_OP,
     };
-    while (examination->examined < runs.eager->op_count &&
-           examination->survival.survivor.root == NO_DIFFERENCE)
+    while (examination->examined < stretch.end &&
+           (examination->survival.survivor.root == NO_DIFFERENCE || is_alone(runs)))
         take_turn(&examiner, examination->examined++);
-
-    survival_finish(&examination->survival);
     marks_free(&examiner.marks);
     index_map_free(&examiner.written_dtypes);
+}
+
+void examine(struct runs runs, struct tolerance tolerance, struct examination *examination)
+{
+    examine_stretch(runs, tolerance, (struct stretch){0, runs.eager->op_count}, examination);
+    survival_finish(&examination->survival);
 }
 
 void examination_free(struct examination *examination)

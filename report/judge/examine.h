@@ -12,7 +12,8 @@ struct largest_error {
 
 struct examination {
     struct survival survival;
-    enum check *checks; /* by eager operation; of those up to `examined` */
+    enum check *checks; /* by eager operation from `first`, up to `examined` */
+    uint32_t first;
     uint32_t examined;
     struct largest_error largest;
     uint64_t elements;
@@ -23,4 +24,9 @@ struct examination {
 };
 
 void examine(struct runs runs, struct tolerance tolerance, struct examination *examination);
+
+/* The same for some eager operations, such as one pass of a run alone, which it goes through to the
+ * end. */
+void examine_stretch(struct runs runs, struct tolerance tolerance, struct stretch stretch,
+                     struct examination *examination);
 void examination_free(struct examination *examination);

@@ -282,10 +282,10 @@ struct intake intake_gather(const struct pair *pair, const struct marks *marks, 
             coarsest_named(op_name(pair->runs.eager, pair->eager));
     for (uint32_t r = 0; r < region_count(pair->eager); r++) {
         const struct region *region = op_region(pair->eager, r);
-        const struct mark_list *list = &marks->by_owner[region->owner];
+        const struct mark_list *list = marks_of(marks, region->owner);
         struct input input = input_of(pair, r, &intake.circumstances);
 
-        if (region->access == ACCESS_WRITE || list->count == 0)
+        if (region->access == ACCESS_WRITE || !list || list->count == 0)
             continue;
         intake.circumstances.inputs =
             noise_merge(intake.circumstances.inputs, gather_noise(&input, list, history));

@@ -7,23 +7,28 @@
 /* A cache gains a mark at every step; a cap keeps the time linear. */
 enum { MARKS_PER_OWNER = 64 };
 
-struct marks marks_create(uint32_t owner_count)
+struct mark_list *marks_of(const struct marks *marks, uint32_t owner)
 {
-    return (struct marks){must_alloc(owner_count, sizeof(struct mark_list)), owner_count};
+    uint32_t found = index_map_get(&marks->by_owner, owner);
+
+    return found ? &marks->lists[found - 1] : NULL;
 }
 
 void marks_free(struct marks *marks)
 {
-    for (uint32_t i = 0; i < marks->owner_count; i++)
-        free(marks->by_owner[i].items);
-    free(marks->by_owner);
+    for (uint32_t i = 0; i < marks->list_count; i++)
+        free(marks->lists[i].items);
+    free(marks->lists);
+    index_map_free(&marks->by_owner);
 }
 
 void marks_overwrite(struct marks *marks, uint32_t owner, struct span span, bool whole)
 {
-    struct mark_list *list = &marks->by_owner[owner];
+    struct mark_list *list = marks_of(marks, owner);
     uint32_t kept = 0;
 
+    if (!list)
+        return;
     for (uint32_t i = 0; i < list->count; i++) {
         const struct mark *mark = &list->items[i];
         bool covered = mark->span.begin >= span.begin && mark->span.end <= span.end;
@@ -56,10 +61,14 @@ static void make_room(struct mark_list *list)
 
 void marks_add(struct marks *marks, uint32_t owner, struct mark mark)
 {
-    struct mark_list *list = &marks->by_owner[owner];
-
     if (mark.difference == NO_DIFFERENCE && mark.noise.scaled == 0 && !mark.noise.blind)
         return;
+    struct mark_list *list = marks_of(marks, owner);
+
+    if (!list) {
+        list = APPEND(marks->lists, marks->list_count);
+        *index_map_at(&marks->by_owner, owner) = marks->list_count;
+    }
     if (list->count == MARKS_PER_OWNER)
         make_room(list);
     *APPEND(list->items, list->count) = mark;

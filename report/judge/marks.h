@@ -18,11 +18,13 @@ struct mark_list {
 };
 
 struct marks {
-    struct mark_list *by_owner;
-    uint32_t owner_count;
+    struct mark_list *lists;
+    uint32_t list_count;
+    struct index_map by_owner; /* an index into `lists`, plus 1 */
 };
 
-struct marks marks_create(uint32_t owner_count);
+/* The pointer lasts until the next mark is added. NULL if the owner never had one. */
+struct mark_list *marks_of(const struct marks *marks, uint32_t owner);
 void marks_free(struct marks *marks);
 
 /* Drops what a write covers. Unless it is `whole`, it may have skipped a checkable mark. */

@@ -2,7 +2,7 @@
 
 uint64_t step_of(struct runs runs, const struct op *op)
 {
-    bool is_partner = op->partner < runs.eager->op_count &&
+    bool is_partner = !is_alone(runs) && op->partner < runs.eager->op_count &&
                       runs.eager->ops[op->partner].partner != NO_OP &&
                       &runs.replay->ops[runs.eager->ops[op->partner].partner] == op;
 

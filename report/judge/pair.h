@@ -10,6 +10,12 @@ struct runs {
     struct run *replay;
 };
 
+/* With one report, a run's direct passes stand for the eager run. */
+static inline bool is_alone(struct runs runs)
+{
+    return runs.eager == runs.replay;
+}
+
 struct pair {
     struct runs runs;
     const struct op *eager;

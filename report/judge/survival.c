@@ -240,7 +240,7 @@ struct survival survival_begin(struct runs runs)
         .runs = runs,
         .survivor.root = NO_DIFFERENCE,
         .doubtful.root = NO_DIFFERENCE,
-        .end_of_whole_steps = find_end_of_whole_steps(runs),
+        .end_of_whole_steps = is_alone(runs) ? 0 : find_end_of_whole_steps(runs),
     };
 }
 

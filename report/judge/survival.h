@@ -9,8 +9,9 @@ enum consequence {
     CONSEQUENCE_HOST_READ,
     CONSEQUENCE_CHOSEN_FROM, /* integers were made from it, which happened to agree */
     CONSEQUENCE_NEVER_HEALED,
-    CONSEQUENCE_DRIFTED, /* it was slight, and grew further than rounding goes */
-    CONSEQUENCE_BURIED,  /* in the rounding noise of what was made from it */
+    CONSEQUENCE_DRIFTED,         /* it was slight, and grew further than rounding goes */
+    CONSEQUENCE_BURIED,          /* in the rounding noise of what was made from it */
+    CONSEQUENCE_UNLIKE_OWN_PASS, /* a direct pass of the same run gave something else */
 };
 
 struct survivor {

@@ -15,7 +15,7 @@ void trail_note_habit(struct trail *trail, uint64_t habit, uint32_t difference)
 }
 
 /* Sources always come earlier, so one pass from the end carries a flag all the way back. */
-static void spread_back(struct trail *trail)
+void trail_spread_back(struct trail *trail)
 {
     for (uint32_t i = trail->count; i-- > 0;) {
         const struct difference *difference = &trail->differences[i];
@@ -62,7 +62,7 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
     uint64_t step = eager->ops[trail->differences[end].op].step;
     struct root root = {NO_DIFFERENCE, false, false};
 
-    spread_back(trail);
+    trail_spread_back(trail);
     reached[end] = true;
     for (uint32_t i = end + 1; i-- > 0;) {
         const struct difference *difference = &trail->differences[i];
@@ -92,7 +92,7 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
 
 uint32_t trail_first_unhealed(struct trail *trail, const struct run *eager, uint64_t step)
 {
-    spread_back(trail);
+    trail_spread_back(trail);
     for (uint32_t i = 0; i < trail->count; i++) {
         const struct difference *difference = &trail->differences[i];
 
@@ -105,7 +105,7 @@ uint32_t trail_first_unhealed(struct trail *trail, const struct run *eager, uint
 
 uint32_t trail_first_buried(struct trail *trail)
 {
-    spread_back(trail);
+    trail_spread_back(trail);
     for (uint32_t i = 0; i < trail->count; i++) {
         const struct difference *difference = &trail->differences[i];
 

@@ -56,6 +56,9 @@ struct trail {
 /* Call for every output that was compared, with its difference if it has one. */
 void trail_note_habit(struct trail *trail, uint64_t habit, uint32_t difference);
 
+/* Makes `healed`, `buried` and `read` hold for what a difference came from as well. */
+void trail_spread_back(struct trail *trail);
+
 /* The first difference that `end` can be traced back to. `certain` says whether any on the way is
  * beyond doubt, and `alarming` whether any can alarm. NO_DIFFERENCE if only relays lead there. */
 struct root {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "report/judge/align.h"
+#include "report/judge/alone.h"
+#include "report/judge/asserts.h"
 #include "report/judge/gaps.h"
 #include "report/judge/notes.h"
 #include "report/read/alloc.h"
@@ -48,10 +50,8 @@ static struct comparison wrong_elements(struct runs runs, const struct differenc
     return strict.wrong ? strict : root->comparison;
 }
 
-static struct finding finding_for(struct runs runs, const struct examination *examination,
-                                  struct survivor survivor)
+struct finding finding_at(struct runs runs, const struct difference *root)
 {
-    const struct difference *root = &examination->survival.trail.differences[survivor.root];
     const struct op *eager = &runs.eager->ops[root->op];
 
     return (struct finding){
@@ -60,9 +60,19 @@ static struct finding finding_for(struct runs runs, const struct examination *ex
         .region = op_region(eager, root->region),
         .comparison = wrong_elements(runs, root),
         .inputs = inputs_explain(runs, root),
-        .consequence = survivor.consequence,
-        .consequence_step = runs.eager->ops[survivor.end_op].step,
+        .cause = "unknown",
     };
+}
+
+static struct finding finding_for(struct runs runs, const struct examination *examination,
+                                  struct survivor survivor)
+{
+    struct finding finding =
+        finding_at(runs, &examination->survival.trail.differences[survivor.root]);
+
+    finding.consequence = survivor.consequence;
+    finding.consequence_step = runs.eager->ops[survivor.end_op].step;
+    return finding;
 }
 
 /* Whether the wrong bytes came to the host from work that no probe saw. */
@@ -234,7 +244,7 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
     verdict->outcome = obstacle->reason ? OUTCOME_INCONCLUSIVE : OUTCOME_MATCH;
 }
 
-struct verdict judge(struct runs runs, struct tolerance tolerance)
+static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
 {
     struct verdict verdict = {.runs = runs, .outcome = OUTCOME_INCONCLUSIVE};
     struct examination examination;
@@ -266,8 +276,59 @@ struct verdict judge(struct runs runs, struct tolerance tolerance)
     return verdict;
 }
 
+static struct verdict judge_alone(struct run *run, struct tolerance tolerance)
+{
+    struct verdict verdict = {.runs = {run, run}, .outcome = OUTCOME_MATCH};
+
+    alone_compare(&verdict, tolerance);
+    verdict.obstacle = gap_in_values(run);
+    if (!verdict.obstacle.reason && verdict.outcome != OUTCOME_DIVERGED)
+        verdict.obstacle = gap_in_recording(run);
+    if (verdict.obstacle.reason)
+        verdict.outcome = OUTCOME_INCONCLUSIVE;
+    return verdict;
+}
+
+static void say_what_was_left_out(struct verdict *verdict)
+{
+    const struct run *run = verdict->runs.replay;
+    const char *no_pair = run->replays
+                              ? "no replay had the same inputs as a direct pass of its kernels"
+                              : "it launches no graph";
+
+    if (verdict->outcome == OUTCOME_DIVERGED)
+        return;
+    if (verdict->replays_compared) {
+        notes_add(verdict, must_format("only an eager run can show whether the replays were given "
+                                       "the right inputs"));
+    } else if (verdict->machines_checked || verdict->outcome != OUTCOME_MATCH) {
+        notes_add(verdict, must_format("no values were compared: %s", no_pair));
+    } else {
+        verdict->outcome = OUTCOME_INCONCLUSIVE;
+        verdict->obstacle = (struct obstacle){
+            must_format("nothing was checked in %s: %s, and no phase assert was armed", run->path,
+                        no_pair),
+            must_format("give an eager run's report too; or warm up, capture and replay with the "
+                        "same data; or state the order of kernels in PHASESHIM_RULES"),
+        };
+    }
+}
+
+struct verdict judge(struct runs runs, struct tolerance tolerance)
+{
+    struct verdict verdict =
+        is_alone(runs) ? judge_alone(runs.replay, tolerance) : judge_pair(runs, tolerance);
+
+    asserts_judge(&verdict);
+    if (is_alone(runs))
+        say_what_was_left_out(&verdict);
+    return verdict;
+}
+
 void verdict_free(struct verdict *verdict)
 {
+    free(verdict->hazards);
+    free(verdict->unmatched);
     for (uint32_t i = 0; i < verdict->note_count; i++)
         free(verdict->notes[i]);
     free(verdict->notes);

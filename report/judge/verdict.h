@@ -4,7 +4,13 @@
 #include "report/judge/examine.h"
 #include "report/judge/inputs.h"
 
-enum outcome { OUTCOME_MATCH, OUTCOME_DIVERGED, OUTCOME_INCONCLUSIVE, OUTCOME_COUNT };
+enum outcome {
+    OUTCOME_MATCH,
+    OUTCOME_DIVERGED,
+    OUTCOME_HAZARD,
+    OUTCOME_INCONCLUSIVE,
+    OUTCOME_COUNT
+};
 
 struct finding {
     const struct op *eager;
@@ -14,7 +20,25 @@ struct finding {
     struct inputs inputs;
     enum consequence consequence;
     uint64_t consequence_step;
+    const char *cause;
     char *advice;
+};
+
+struct hazard {
+    const struct run *run;
+    const struct violation *violation;
+    const char *advice;
+    uint64_t moment; /* rises with time, within a run */
+};
+
+enum { NEAREST_KERNELS = 3 };
+
+struct unmatched_rule {
+    const struct machine *machine;
+    const struct transition *transition;
+    const char *nearest[NEAREST_KERNELS];
+    uint32_t nearest_count;
+    bool only_before_armed; /* it fits a kernel, which did not run after the machine was armed */
 };
 
 /* Why the runs can be called neither the same nor different, and what to do about it. */
@@ -37,6 +61,14 @@ struct verdict {
     struct runs runs;
     struct finding finding;   /* if diverged */
     struct obstacle obstacle; /* if inconclusive */
+    struct hazard *hazards;   /* the replay run's in order, and then the eager run's */
+    uint32_t hazard_count;
+    uint64_t violations; /* with those that were only counted */
+    struct unmatched_rule *unmatched;
+    uint32_t unmatched_count;
+    uint32_t machines_checked;
+    uint32_t idle_checkers;
+    uint32_t replays_compared; /* of a run alone, with its own direct passes */
     struct coverage coverage;
     uint64_t elements;
     uint64_t steps;
@@ -47,5 +79,14 @@ struct verdict {
     uint32_t note_count;
 };
 
+/* Both runs are the same one to judge a report alone. */
 struct verdict judge(struct runs runs, struct tolerance tolerance);
 void verdict_free(struct verdict *verdict);
+
+/* All of a finding that the difference itself says. */
+struct finding finding_at(struct runs runs, const struct difference *root);
+
+static inline bool is_overlap(const struct violation *violation)
+{
+    return violation->bytes.begin < violation->bytes.end;
+}

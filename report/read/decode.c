@@ -2,7 +2,16 @@
 
 #include "report/read/alloc.h"
 
-enum { NODE_TYPE_CHILD_GRAPH = 4, NODE_TYPE_CONDITIONAL = 13, MAX_OPS = 1 << 30 };
+enum { MAX_OPS = 1 << 30 };
+
+/* From CUgraphNodeType. Those from WAIT_EVENT to SEMAPHORE_WAIT signal or wait. */
+enum {
+    NODE_TYPE_CHILD_GRAPH = 4,
+    NODE_TYPE_WAIT_EVENT = 6,
+    NODE_TYPE_SEMAPHORE_WAIT = 9,
+    NODE_TYPE_BATCH_MEM_OP = 12,
+    NODE_TYPE_CONDITIONAL = 13,
+};
 
 /* Far beyond any GPU, and low enough that sums of addresses and sizes cannot wrap. */
 #define MAX_ADDRESS (UINT64_C(1) << 62)
@@ -27,6 +36,8 @@ static void decode_region(struct decoder *decoder, const cJSON *object, struct r
     region->dtype = field_word(fields, object, "dtype", dtype_names, DTYPE_COUNT, false);
     region->rank = field_counts(fields, object, "shape", region->shape, MAX_RANK);
     region->host_visible = field_flag(object, "host_visible");
+    region->shared = field_flag(object, "shared");
+    region->captured = field_flag(object, "captured");
     region->arg_count = field_counts(fields, object, "arg", args, MAX_REGION_ARGS);
     for (unsigned i = 0; i < region->arg_count; i++)
         region->args[i] = (uint16_t)args[i];
@@ -58,6 +69,7 @@ static struct site *decode_site(struct decoder *decoder, const cJSON *record)
         fields_require(fields, op->kernel-- > 0, "kernel");
         field_counts(fields, record, "grid", op->grid, 3);
         field_counts(fields, record, "block", op->block, 3);
+        site->args = field_count_or_zero(fields, record, "args", MAX_COUNT);
     }
     if (!fields_require(fields, cJSON_IsArray(regions) && count <= MAX_REGIONS, "regions"))
         return site;
@@ -99,40 +111,55 @@ static void decode_sightings(struct fields *fields, const cJSON *record, struct 
     cJSON_ArrayForEach(item, outputs) decode_output(fields, item, op);
 }
 
-static struct op *add_op(struct run *run, struct site *site, uint64_t step, const cJSON *launch)
+static struct op *add_op(struct run *run, struct site *site, const cJSON *record)
 {
+    struct launch *launch = &run->launches[run->launch_count - 1];
     struct op *op = APPEND(run->ops, run->op_count);
 
     *op = (struct op){
         .site = site,
         .seen = must_alloc(site->op.region_count, sizeof *op->seen),
-        .step = step + site->steps_in,
+        .step = launch->step + site->steps_in,
+        .launch = run->launch_count - 1,
         .replay = run->replays,
         .partner = NO_OP,
         .next_launch = NO_OP,
-        .beside_capture = field_flag(launch, "beside_capture"),
+        .beside_capture = field_flag(record, "beside_capture"),
     };
+    launch->ops.end = run->op_count;
     return op;
 }
 
-/* Reads what a direct launch and a graph's have in common, and returns the step. */
-static uint64_t decode_launch(struct decoder *decoder, const cJSON *record)
+/* Reads what a direct launch and a graph's have in common. */
+static struct launch *decode_launch(struct decoder *decoder, const cJSON *record)
 {
     struct run *run = decoder->run;
-    uint64_t step = field_count(&decoder->fields, record, "step", MAX_COUNT);
+    struct fields *fields = &decoder->fields;
+    struct launch *launch = APPEND(run->launches, run->launch_count);
+    uint64_t step = field_count(fields, record, "step", MAX_COUNT);
+    const cJSON *clock = member(record, "clock");
 
-    fields_require(&decoder->fields, step > 0 && run->op_count < MAX_OPS, "step");
+    launch->ops = (struct stretch){run->op_count, run->op_count};
+    launch->step = step;
+    launch->stream = as_hex(fields, member(record, "stream"), "stream");
+    launch->context = larger(1, field_count_or_zero(fields, record, "context", UINT32_MAX));
+    launch->thread = larger(1, field_count_or_zero(fields, record, "thread", UINT32_MAX));
+    if (clock) {
+        launch->clock.begin = as_count(fields, cJSON_GetArrayItem(clock, 0), "clock", MAX_COUNT);
+        launch->clock.end = as_count(fields, cJSON_GetArrayItem(clock, 1), "clock", MAX_COUNT);
+    }
+    fields_require(fields, step > 0 && run->op_count < MAX_OPS, "step");
     if (field_flag(record, "dropped") && run->dropped_launches++ == 0)
         run->first_dropped_step = step;
     if (field_flag(record, "unfinished") && !run->first_unfinished_step)
         run->first_unfinished_step = step;
-    return step;
+    return launch;
 }
 
 static void decode_op(struct decoder *decoder, const cJSON *record)
 {
-    uint64_t step = decode_launch(decoder, record);
-    struct op *op = add_op(decoder->run, decode_site(decoder, record), step, record);
+    decode_launch(decoder, record);
+    struct op *op = add_op(decoder->run, decode_site(decoder, record), record);
 
     if (member(record, "in"))
         decode_sightings(&decoder->fields, record, op);
@@ -154,7 +181,8 @@ static void decode_instantiate(struct decoder *decoder, const cJSON *record)
     struct run *run = decoder->run;
     uint64_t id = field_count(&decoder->fields, record, "graph", UINT32_MAX);
 
-    APPEND(run->graphs, run->graph_count)->instantiated_at = run->op_count;
+    *APPEND(run->graphs, run->graph_count) =
+        (struct graph){.instantiated_at = run->op_count, .capture = decoder->capture};
     *index_map_at(&decoder->graphs, id) = run->graph_count;
 }
 
@@ -171,7 +199,8 @@ static void decode_graph(struct decoder *decoder, const cJSON *record)
 {
     struct graph *graph = named_graph(decoder, record);
 
-    if (graph && fields_require(&decoder->fields, graph->node_count == 0, "graph")) {
+    if (graph &&
+        fields_require(&decoder->fields, graph->node_count == 0 && !graph->launch_count, "graph")) {
         graph->announced_nodes =
             (uint32_t)field_count(&decoder->fields, record, "nodes", UINT32_MAX);
         graph->concurrent = field_flag(record, "concurrent");
@@ -188,6 +217,8 @@ static void decode_node(struct decoder *decoder, const cJSON *record)
     struct site *site = member(record, "kind") ? decode_site(decoder, record) : NULL;
 
     graph->has_unseen_nodes |= type == NODE_TYPE_CHILD_GRAPH || type == NODE_TYPE_CONDITIONAL;
+    graph->synchronises |= (type >= NODE_TYPE_WAIT_EVENT && type <= NODE_TYPE_SEMAPHORE_WAIT) ||
+                           type == NODE_TYPE_BATCH_MEM_OP;
     if (site) {
         site->graph = decoder->open_graph;
         site->node = graph->node_count;
@@ -207,17 +238,22 @@ static void decode_unprobed(struct decoder *decoder, const cJSON *record)
 static void decode_replay(struct decoder *decoder, const cJSON *record)
 {
     struct run *run = decoder->run;
-    const struct graph *graph = named_graph(decoder, record);
-    uint64_t step = decode_launch(decoder, record);
+    struct graph *graph = named_graph(decoder, record);
+    struct launch *launch = decode_launch(decoder, record);
 
+    if (!graph)
+        return;
+    launch->graph = (uint32_t)(graph - run->graphs) + 1;
+    graph->last_launch = run->launch_count - 1;
+    if (graph->launch_count++ == 0)
+        graph->first_launch = graph->last_launch;
     /* With a node lost, what was seen of the later ones would go to their neighbours. */
-    fields_require(&decoder->fields, !graph || graph->node_count == graph->announced_nodes,
-                   "graph");
+    fields_require(&decoder->fields, graph->node_count == graph->announced_nodes, "graph");
     run->replays++;
     decoder->next_of_launch = run->op_count;
-    for (uint32_t node = 0; graph && node < graph->node_count; node++)
+    for (uint32_t node = 0; node < graph->node_count; node++)
         if (graph->sites[node])
-            add_op(run, graph->sites[node], step, record);
+            add_op(run, graph->sites[node], record);
     decoder->unmarked_since = run->op_count;
 }
 
@@ -233,9 +269,16 @@ static void decode_ran(struct decoder *decoder, const cJSON *record)
         decode_sightings(&decoder->fields, record, &run->ops[(*next)++]);
 }
 
+static void decode_capture(struct decoder *decoder, const cJSON *record)
+{
+    (void)record;
+    decoder->capture = (struct stretch){decoder->run->op_count, decoder->run->op_count};
+}
+
 static void decode_capture_end(struct decoder *decoder, const cJSON *record)
 {
     (void)record;
+    decoder->capture.end = decoder->run->op_count;
     for (; decoder->unmarked_since < decoder->run->op_count; decoder->unmarked_since++)
         decoder->run->ops[decoder->unmarked_since].warm_up = true;
 }
@@ -280,17 +323,12 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"alloc", decode_alloc},
         {"adapter", decode_adapter},
         {"gap", decode_gap},
-        {"capture", NULL},
+        {"capture", decode_capture},
         {"free", NULL},
         {"device", NULL},
         {"libraries", NULL},
         {"export", NULL},
         {"around", NULL},
-        {"machine", NULL},
-        {"armed", NULL},
-        {"matched", NULL},
-        {"violation", NULL},
-        {"violations", NULL},
     };
     struct decoder *self = decoder;
 
@@ -304,6 +342,8 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
                 types[i].decode(self, record);
             return;
         }
+    if (phases_decode(&self->run->phases, &self->fields, type, record, self->run->op_count))
+        return;
     /* It may be a damaged operation, or something that a later version holds against the run. */
     if (!self->run->gap)
         self->run->gap = must_format(

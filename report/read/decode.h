@@ -15,6 +15,7 @@ struct decoder {
     struct index_map graphs;
     struct index_map owners;
 
+    struct stretch capture;  /* the operations beside the last one */
     uint32_t open_graph;     /* whose nodes are being listed, plus 1 */
     uint32_t next_of_launch; /* the first operation of the last launch that has no `ran` yet */
     uint32_t unmarked_since; /* the first operation that a capture may yet show to be a warm-up */

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "report/read/alloc.h"
+#include "report/read/clocks.h"
 #include "report/read/decode.h"
 #include "report/read/document.h"
 #include "report/read/flow.h"
+#include "report/read/graphs.h"
 #include "report/values_format.h"
 
 #define RECORD_ONE "record one with PHASESHIM_OUTPUT=FILE LD_PRELOAD=libphaseshim.so"
@@ -185,6 +187,9 @@ char *run_read(const char *path, struct run *run)
     free(text);
     if (problem)
         return problem;
+    phases_settle(&run->phases);
     flow_trace(run);
+    graphs_survey(run);
+    clocks_mark_overlaps(run);
     return open_values(run);
 }

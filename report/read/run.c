@@ -12,6 +12,7 @@ void run_free(struct run *run)
     }
     for (uint32_t i = 0; i < run->graph_count; i++) {
         free(run->graphs[i].sites);
+        free(run->graphs[i].pointers);
         free(run->graphs[i].obstacle);
     }
     for (uint32_t i = 0; i < run->kernel_count; i++)
@@ -19,7 +20,9 @@ void run_free(struct run *run)
     values_close(run->values);
     free(run->values_problem);
     free(run->gap);
+    phases_free(&run->phases);
     free(run->ops);
+    free(run->launches);
     free(run->sites);
     free(run->graphs);
     free(run->kernel_names);
@@ -61,8 +64,5 @@ struct snapshot load_before(const struct run *run, const struct op *op, uint32_t
 
 struct snapshot load_after(const struct run *run, const struct op *op, uint32_t region)
 {
-    const struct sighting *seen = &op->seen[region];
-
-    return values_load(run->values, changed(seen) ? seen->after : seen->before,
-                       op_region(op, region)->size);
+    return values_load(run->values, blob_after(&op->seen[region]), op_region(op, region)->size);
 }

@@ -2,11 +2,18 @@
  * issued. A graph launch stands as its nodes. */
 #pragma once
 
+#include "report/read/phases.h"
 #include "report/read/values.h"
 #include "report/snapshot.h"
 #include "report/writer.h"
 
 #define NO_OP UINT32_MAX
+
+/* Operations [begin, end) of one run. */
+struct stretch {
+    uint32_t begin;
+    uint32_t end;
+};
 
 /* An operation as it is described. All launches of a graph node share one. */
 struct site {
@@ -14,6 +21,7 @@ struct site {
     uint32_t graph;      /* an index into `graphs`, plus 1; 0 for a direct operation */
     uint32_t node;
     uint32_t steps_in;
+    uint64_t args;   /* the blob of a kernel's arguments */
     uint64_t writes; /* a bit for each region that it changed, in any launch */
     uint64_t steady; /* a bit for each region that does not look like stack junk */
 };
@@ -33,11 +41,25 @@ struct op {
     uint64_t step;
     uint64_t fingerprint; /* of its outputs */
     uint32_t replay;      /* graph launches up to and including it */
+    uint32_t launch;      /* an index into `launches` */
     uint32_t partner;     /* in the other run, or NO_OP */
     uint32_t next_launch; /* of the same node, or NO_OP */
     bool probed;
+    bool around; /* its graph was probed only before and after the whole launch */
     bool beside_capture;
     bool warm_up; /* direct, and followed by a capture with no graph launch in between */
+};
+
+/* What the program issued in one call: a direct operation, or a graph. */
+struct launch {
+    struct stretch ops;
+    uint32_t graph; /* as a site's */
+    uint32_t context;
+    uint32_t thread;
+    uint64_t stream;
+    uint64_t step;
+    struct span clock; /* empty if it has none */
+    bool overlapped;   /* another launch was on the device at the same time */
 };
 
 struct graph {
@@ -45,7 +67,15 @@ struct graph {
     uint32_t node_count;
     uint32_t announced_nodes;
     uint32_t instantiated_at; /* the number of operations before that */
+    struct stretch capture;   /* the operations beside the last capture before that */
+    uint32_t first_launch;    /* indices into `launches`, if it has nodes */
+    uint32_t last_launch;
+    uint32_t launch_count;
+    uint64_t shape;     /* stands for its kernels, in order */
+    uint64_t *pointers; /* those that its nodes trust, sorted */
+    uint32_t pointer_count;
     bool concurrent;
+    bool synchronises; /* it has nodes that can wait for other work, or release it */
     bool has_unseen_nodes;
     char *obstacle; /* why it was not probed, or NULL */
 };
@@ -69,9 +99,12 @@ struct run {
     uint64_t first_dropped_step;
     uint64_t first_unfinished_step; /* 0 if all finished */
     uint32_t replays;
+    struct phases phases;
 
     struct op *ops;
     uint32_t op_count;
+    struct launch *launches;
+    uint32_t launch_count;
     struct site **sites;
     uint32_t site_count;
     struct graph *graphs;
@@ -119,6 +152,11 @@ static inline bool in_graph(const struct op *op)
     return op->site->graph != 0;
 }
 
+static inline const struct launch *launch_of(const struct run *run, const struct op *op)
+{
+    return &run->launches[op->launch];
+}
+
 static inline bool has_bit(uint64_t bits, uint32_t index)
 {
     return bits >> index & 1;
@@ -127,4 +165,26 @@ static inline bool has_bit(uint64_t bits, uint32_t index)
 static inline bool changed(const struct sighting *seen)
 {
     return seen->written.begin < seen->written.end;
+}
+
+static inline uint64_t blob_after(const struct sighting *seen)
+{
+    return changed(seen) ? seen->after : seen->before;
+}
+
+static inline struct span region_span(const struct region *region)
+{
+    return (struct span){region->address, region->address + region->size};
+}
+
+/* Its `begin` is not below its `end` if they have no byte in common. */
+static inline struct span span_common(struct span a, struct span b)
+{
+    return (struct span){larger(a.begin, b.begin), smaller(a.end, b.end)};
+}
+
+/* For qsort. */
+static inline int order_of(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
 }

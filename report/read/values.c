@@ -128,6 +128,28 @@ struct snapshot values_load(struct values *values, uint64_t blob, uint64_t size)
     return snapshot;
 }
 
+struct snapshot values_load_arguments(struct values *values, uint64_t blob)
+{
+    struct blob_header header;
+
+    if (!values || blob == NO_BLOB || !read_at(values, blob, &header, sizeof header) ||
+        header.form != SNAPSHOT_VALUES)
+        return (struct snapshot){0};
+    return values_load(values, blob, header.region_size);
+}
+
+bool values_equal(const struct values *values, uint64_t a, uint64_t b)
+{
+    struct blob_header first;
+    struct blob_header second;
+
+    if (!values || a == NO_BLOB || b == NO_BLOB)
+        return false;
+    return a == b || (read_at(values, a, &first, sizeof first) &&
+                      read_at(values, b, &second, sizeof second) &&
+                      first.checksum == second.checksum && first.region_size == second.region_size);
+}
+
 bool values_damaged(const struct values *values)
 {
     return values && values->damaged;

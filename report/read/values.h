@@ -14,7 +14,11 @@ void values_close(struct values *values);
 /* The snapshot of a region of `size` bytes, to be given to snapshot_free. It is SNAPSHOT_NONE for
  * blob 0 and for NULL `values`, and for a blob that is damaged, which is remembered. */
 struct snapshot values_load(struct values *values, uint64_t blob, uint64_t size);
+struct snapshot values_load_arguments(struct values *values, uint64_t blob);
 bool values_damaged(const struct values *values);
+
+/* Whether two blobs hold the same. Blob 0 equals none. */
+bool values_equal(const struct values *values, uint64_t a, uint64_t b);
 
 /* Whether the file is long enough for all of this blob. */
 bool values_reach(const struct values *values, uint64_t blob);

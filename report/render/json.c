@@ -85,7 +85,7 @@ static cJSON *finding_json(const struct verdict *verdict)
     bool has_origin =
         inputs->state == INPUTS_DIFFER && inputs->comparison.wrong && inputs->replay_writer.op;
 
-    json_put(object, "cause", json_text("unknown"));
+    json_put(object, "cause", json_text(finding->cause));
     json_put(object, "also_possible", cJSON_CreateArray());
     json_put(object, "elements", json_count(comparison->compared + comparison->missing));
     json_put(object, "differing", json_count(comparison->wrong + comparison->missing));
@@ -96,6 +96,67 @@ static cJSON *finding_json(const struct verdict *verdict)
     json_put(object, "origin",
              has_origin ? op_json(verdict->runs, inputs->replay_writer.op) : cJSON_CreateNull());
     json_put(object, "advice", json_text(finding->advice));
+    return object;
+}
+
+static cJSON *update_json(const struct update *update)
+{
+    cJSON *object = cJSON_CreateObject();
+    char *name = short_name(update->op);
+
+    json_put(object, "step", update->step ? json_count(update->step) : cJSON_CreateNull());
+    json_put(object, "replay", json_count(update->replay));
+    json_put(object, "op", json_text(update->op));
+    json_put(object, "short_op", json_text(update->tag ? update->op : name));
+    json_put(object, "in_graph", cJSON_CreateBool(update->in_graph));
+    if (update->tag)
+        json_put(object, "tag", json_count(update->tag));
+    free(name);
+    return object;
+}
+
+static cJSON *phase_json(struct phase phase)
+{
+    return phase.is_number ? cJSON_CreateRaw(phase.text) : json_text(phase.text);
+}
+
+static cJSON *hazard_json(const struct verdict *verdict, const struct hazard *hazard)
+{
+    const struct violation *violation = hazard->violation;
+    cJSON *object = update_json(&violation->by);
+
+    json_put(object, "cause", json_text("phase-violation"));
+    json_put(object, "also_possible", cJSON_CreateArray());
+    json_put(object, "run", json_text(hazard->run == verdict->runs.replay ? "replay" : "eager"));
+    json_put(object, "machine", json_text(violation->machine));
+    cJSON *expected = json_put(object, "expected", cJSON_CreateArray());
+    for (uint32_t i = 0; i < violation->expected_count; i++)
+        json_put(expected, NULL, phase_json(violation->expected[i]));
+    json_put(object, "next", phase_json(violation->next));
+    json_put(object, "actual", phase_json(violation->actual));
+    json_put(object, "origin",
+             violation->set_by.op ? update_json(&violation->set_by) : cJSON_CreateNull());
+    json_put(object, "trapped", cJSON_CreateBool(violation->trapped));
+    if (is_overlap(violation)) {
+        json_put(object, "at", json_hex(violation->bytes.begin));
+        json_put(object, "bytes", json_count(violation->bytes.end - violation->bytes.begin));
+    }
+    json_put(object, "advice", json_text(hazard->advice));
+    return object;
+}
+
+static cJSON *unmatched_json(const struct unmatched_rule *rule)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    json_put(object, "machine", json_text(rule->machine->name));
+    json_put(object, "line", json_count(rule->transition->line));
+    json_put(object, "on", json_text(trigger_names[rule->transition->on]));
+    json_put(object, "pattern", json_text(rule->transition->pattern));
+    cJSON *nearest = json_put(object, "nearest", cJSON_CreateArray());
+    for (uint32_t i = 0; i < rule->nearest_count; i++)
+        json_put(nearest, NULL, json_text(rule->nearest[i]));
+    json_put(object, "only_before_armed", cJSON_CreateBool(rule->only_before_armed));
     return object;
 }
 
@@ -121,6 +182,15 @@ bool render_json(const struct verdict *verdict, FILE *out)
     cJSON *findings = json_put(object, "findings", cJSON_CreateArray());
     if (verdict->outcome == OUTCOME_DIVERGED)
         json_put(findings, NULL, finding_json(verdict));
+    for (uint32_t i = 0; i < verdict->hazard_count; i++)
+        json_put(findings, NULL, hazard_json(verdict, &verdict->hazards[i]));
+    json_put(object, "violations", json_count(verdict->violations));
+    cJSON *unmatched = json_put(object, "unmatched_rules", cJSON_CreateArray());
+    for (uint32_t i = 0; i < verdict->unmatched_count; i++)
+        json_put(unmatched, NULL, unmatched_json(&verdict->unmatched[i]));
+    json_put(object, "machines_checked", json_count(verdict->machines_checked));
+    if (is_alone(verdict->runs))
+        json_put(object, "replays_compared", json_count(verdict->replays_compared));
     if (verdict->outcome == OUTCOME_INCONCLUSIVE) {
         json_put(object, "reason", json_text(verdict->obstacle.reason));
         json_put(object, "advice", json_text(verdict->obstacle.advice));

@@ -1,84 +1,18 @@
 /* report/render/text.c: the verdict first, then its evidence and the next step, a label a line. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "report/read/alloc.h"
-#include "report/read/names.h"
+#include "report/render/assert_text.h"
+#include "report/render/layout.h"
 #include "report/render/render.h"
 
-enum { LABEL_WIDTH = 14, LINE_WIDTH = 100, MOST_LINES = 6, PIECE_SIZE = 160 };
-
-const char *const outcome_names[] = {"match", "diverged", "inconclusive"};
-
-/* A short phrase that can be passed around by value. */
-struct piece {
-    char text[PIECE_SIZE];
-};
-
-/* How much of `text` goes on a line of `room` bytes. A number stays with the word before it. */
-static int fitting_length(const char *text, int room)
-{
-    if (strnlen(text, (size_t)room + 1) <= (size_t)room)
-        return (int)strlen(text);
-    for (int length = room; length > 0; length--)
-        if (text[length] == ' ' && !isdigit((unsigned char)text[length + 1]))
-            return length;
-    while ((text[room] & 0xc0) == 0x80)
-        room--;
-    return room;
-}
-
-/* Takes over `text`, and prints it from `column` on, with its later lines indented as far. */
-static void print_wrapped(FILE *out, int column, char *text)
-{
-    static const char ellipsis[] = "...";
-    char *shown = printable(text);
-    const char *rest = shown;
-    int line = 1;
-
-    do {
-        int length = fitting_length(rest, LINE_WIDTH - column);
-        bool clipped = line == MOST_LINES && rest[length];
-
-        if (clipped)
-            length = fitting_length(rest, LINE_WIDTH - column - (int)strlen(ellipsis));
-        fprintf(out, "%*s%.*s%s\n", line > 1 ? column : 0, "", length, rest,
-                clipped ? ellipsis : "");
-        rest += length + (rest[length] == ' ');
-    } while (*rest && line++ < MOST_LINES);
-    free(shown);
-    free(text);
-}
-
-static void print_item(FILE *out, const char *label, char *text)
-{
-    fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
-    print_wrapped(out, LABEL_WIDTH, text);
-}
-
-static void print_headline(FILE *out, const struct verdict *verdict, char *text)
-{
-    const char *outcome = outcome_names[verdict->outcome];
-
-    fprintf(out, "%s: ", outcome);
-    print_wrapped(out, (int)(strlen(outcome) + strlen(": ")), text);
-}
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
+const char *const outcome_names[] = {"match", "diverged", "hazard", "inconclusive"};
 
 static struct piece name_of(const struct run *run, const struct op *op)
 {
-    char *name = short_name(op_name(run, op));
-    struct piece piece;
-
-    snprintf(piece.text, sizeof piece.text, "%s", name);
-    free(name);
-    return piece;
+    return brief_name(op_name(run, op));
 }
 
 static struct piece when(struct runs runs, const struct run *run, const struct op *op)
@@ -193,10 +127,9 @@ static char *describe_count(const char *lead, const struct region *region,
                        missing.text);
 }
 
-static char *describe_writer(struct runs runs, const struct run *run, struct writer writer)
+static char *describe_writer(const char *who, struct runs runs, const struct run *run,
+                             struct writer writer)
 {
-    const char *who = run == runs.eager ? "eager" : "replay";
-
     if (!writer.op)
         return must_format("%s: nothing on record", who);
     return must_format("%s: %s%s, %s", who, writer.seen ? "" : "perhaps ",
@@ -226,9 +159,10 @@ static void print_inputs(FILE *out, const struct verdict *verdict)
     if (!inputs->comparison.wrong)
         return;
     print_item(out, "written by",
-               describe_writer(verdict->runs, verdict->runs.eager, inputs->eager_writer));
-    print_item(out, "",
-               describe_writer(verdict->runs, verdict->runs.replay, inputs->replay_writer));
+               describe_writer("eager", verdict->runs, verdict->runs.eager, inputs->eager_writer));
+    print_item(
+        out, "",
+        describe_writer("replay", verdict->runs, verdict->runs.replay, inputs->replay_writer));
 }
 
 static char *describe_consequence(const struct finding *finding)
@@ -255,7 +189,7 @@ static void print_finding(FILE *out, const struct verdict *verdict)
     const struct finding *finding = &verdict->finding;
     const struct run *run = verdict->runs.replay;
 
-    print_headline(out, verdict,
+    print_headline(out, outcome_names[verdict->outcome],
                    must_format("%s first went wrong %s", name_of(run, finding->replay).text,
                                when(verdict->runs, run, finding->replay).text));
     if (!same_operation(verdict->runs, finding->eager, finding->replay))
@@ -265,19 +199,41 @@ static void print_finding(FILE *out, const struct verdict *verdict)
     if (finding->comparison.wrong)
         print_item(out, "largest", describe_worst(finding->region, &finding->comparison));
     print_inputs(out, verdict);
-    print_item(out, "effect", describe_consequence(finding));
+    if (finding->consequence == CONSEQUENCE_UNLIKE_OWN_PASS)
+        print_item(out, "eager",
+                   must_format("the same run's direct pass over the same data, %s",
+                               when(verdict->runs, run, finding->eager).text));
+    else
+        print_item(out, "effect", describe_consequence(finding));
     print_item(out, "next", must_format("%s", finding->advice));
+}
+
+static char *describe_comparison(const struct verdict *verdict)
+{
+    uint32_t replays = verdict->runs.replay->replays;
+
+    if (is_alone(verdict->runs))
+        return must_format("%" PRIu32 " of %" PRIu32 " replay%s had the inputs of a direct pass, "
+                           "and gave its results (%" PRIu64 " element%s)",
+                           verdict->replays_compared, replays, plural(replays), verdict->elements,
+                           plural(verdict->elements));
+    return must_format("%" PRIu64 " element%s compared, over %" PRIu64 " step%s and %" PRIu32
+                       " replay%s",
+                       verdict->elements, plural(verdict->elements), verdict->steps,
+                       plural(verdict->steps), replays, plural(replays));
 }
 
 static void print_match(FILE *out, const struct verdict *verdict)
 {
     const struct run *run = verdict->runs.replay;
+    bool compared = !is_alone(verdict->runs) || verdict->replays_compared;
 
-    print_headline(out, verdict,
-                   must_format("%" PRIu64 " element%s compared, over %" PRIu64
-                               " step%s and %" PRIu32 " replay%s",
-                               verdict->elements, plural(verdict->elements), verdict->steps,
-                               plural(verdict->steps), run->replays, plural(run->replays)));
+    print_headline(out, outcome_names[verdict->outcome],
+                   compared ? describe_comparison(verdict) : describe_machines(verdict));
+    if (!compared)
+        return;
+    if (verdict->machines_checked)
+        print_item(out, "asserts", describe_machines(verdict));
     if (!verdict->largest_op) {
         print_item(out, "largest", must_format("relative error 0, at every index"));
         return;
@@ -310,13 +266,19 @@ void render_text(const struct verdict *verdict, FILE *out)
 {
     if (verdict->outcome == OUTCOME_DIVERGED) {
         print_finding(out, verdict);
+        print_hazards_briefly(out, verdict, 0);
+    } else if (verdict->outcome == OUTCOME_HAZARD) {
+        print_hazards(out, verdict);
     } else if (verdict->outcome == OUTCOME_MATCH) {
         print_match(out, verdict);
     } else {
-        print_headline(out, verdict, must_format("%s", verdict->obstacle.reason));
+        print_headline(out, outcome_names[verdict->outcome],
+                       must_format("%s", verdict->obstacle.reason));
         print_item(out, "next", must_format("%s", verdict->obstacle.advice));
     }
-    print_coverage(out, verdict);
+    print_unmatched_rules(out, verdict);
+    if (!is_alone(verdict->runs) || verdict->replays_compared)
+        print_coverage(out, verdict);
     for (uint32_t i = 0; i < verdict->note_count; i++)
         print_item(out, "note", must_format("%s", verdict->notes[i]));
 }

@@ -3,8 +3,10 @@
 #include <string>
 
 #include "append_order.cuh"
+#include "counted_calls.cuh"
 #include "device_feedback.cuh"
 #include "escaped_bias.cuh"
+#include "escaped_shift.cuh"
 #include "forgotten_node.cuh"
 #include "frozen_clock.cuh"
 #include "kept_output.cuh"
@@ -33,6 +35,7 @@ int main(int argc, char **argv)
         {"recycled_block", recycled_block::run}, {"repeated_mask", repeated_mask::run},
         {"shared_staging", shared_staging::run}, {"short_grid", short_grid::run},
         {"sticky_maximum", sticky_maximum::run}, {"upper_bound_grid", upper_bound_grid::run},
+        {"counted_calls", counted_calls::run},   {"escaped_shift", escaped_shift::run},
     };
     if (argc < 3 || !programs.count(argv[1])) {
         fprintf(stderr, "usage: %s PROGRAM eager|replay [fixed]\n", argv[0]);

@@ -15,7 +15,7 @@ a module's tests share. The markers `pytorch`, `standin` and `checkout` are in p
 from .gpu import Gpu, Process, Run, assert_no_added_synchronisation
 from .paths import BUILD, CACHE, CORE, PHASEDIFF, PRELOAD, REPO, program
 from .recording import Recording, floats, printed, record_unharmed
-from .reports import compare, phasediff, validate_report
+from .reports import compare, phasediff, screen, validate_report
 
 __all__ = [
     "BUILD",
@@ -35,5 +35,6 @@ __all__ = [
     "printed",
     "program",
     "record_unharmed",
+    "screen",
     "validate_report",
 ]

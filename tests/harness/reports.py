@@ -32,6 +32,17 @@ def compare(*arguments: object) -> dict:
     return answer
 
 
+def screen(*arguments: object) -> str:
+    """Gives what phasediff prints, having checked that it fits one screen."""
+    result = phasediff(*arguments)
+    assert result.stderr == ""
+    lines = result.stdout.splitlines()
+    assert len(lines) <= 24
+    assert max(map(len, lines)) <= 100
+    assert all(line.isprintable() for line in lines)
+    return result.stdout
+
+
 def validate_report(path: Path) -> dict:
     """Gives the parsed report, having checked it against docs/report.schema.json."""
     report = json.loads(path.read_text())

@@ -117,8 +117,15 @@ class SyntheticRun:
         return Tensor(dtype, region, FRESH_BYTE * size)
 
     def kernel(
-        self, name: str, writes: Mapping[Tensor, Iterable], *reads: Tensor, grid: int = 1, **flags
+        self,
+        name: str,
+        writes: Mapping[Tensor, Iterable],
+        *reads: Tensor,
+        grid: int = 1,
+        scalar: float | None = None,
+        **flags,
     ) -> None:
+        """`scalar` is an argument that it takes by value, after its pointers."""
         tensors = [*writes, *reads]
         before = [tensor.data for tensor in tensors]
         inputs = [self._blob(data) for data in before]
@@ -126,6 +133,8 @@ class SyntheticRun:
             tensor.write(values)
         regions = [{**tensor.region, "arg": [8 * index]} for index, tensor in enumerate(tensors)]
         launch = {"kernel": self._kernel_id(name), "grid": [grid, 1, 1], "block": [32, 1, 1]}
+        if scalar is not None:
+            launch["args"] = self._blob(bytes(8 * len(tensors)) + struct.pack("<f", scalar))
         outputs = [
             self._output(index, tensor.data, *_changed_span(old, tensor.data))
             for index, (old, tensor) in enumerate(zip(before, tensors, strict=True))
@@ -144,15 +153,20 @@ class SyntheticRun:
         self._step_is_over = True
 
     @contextlib.contextmanager
-    def graph(self, **description):
-        """Launches what is issued inside as a graph, which is captured if it is a new one."""
+    def graph(self, launch: Mapping | None = None, **description):
+        """Launches what is issued inside as a graph, which is captured if it is a new one.
+
+        `launch` has fields for the `replay` record, and `description` for the `graph` record.
+        """
         self._nodes = nodes = [] if self.replaying else None
         yield
         self._nodes = None
         if nodes is None:
             return
         graph = self._graph_id([site for site, _ in nodes], description)
-        self.records.append({"t": "replay", **self._moment("kernel"), "graph": graph})
+        self.records.append(
+            {"t": "replay", **self._moment("kernel"), "graph": graph, **(launch or {})}
+        )
         self.records += [{"t": "ran", "node": at, **seen} for at, (_, seen) in enumerate(nodes)]
 
     def save(self, path: Path) -> Path:
@@ -235,6 +249,13 @@ def record_pair(folder: Path, program: Callable[[SyntheticRun], object]) -> tupl
     program(eager)
     program(replay)
     return eager.save(folder / "eager.json"), replay.save(folder / "replay.json")
+
+
+def record_alone(folder: Path, program: Callable[[SyntheticRun], object]) -> Path:
+    """Runs `program` with graphs, and gives its report."""
+    run = SyntheticRun(replaying=True)
+    program(run)
+    return run.save(folder / "run.json")
 
 
 def two_layers(run: SyntheticRun, bug: bool = False, name: str = "scale(float*)") -> None:

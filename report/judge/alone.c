@@ -1,0 +1,311 @@
+#include "report/judge/alone.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "report/judge/notes.h"
+#include "report/judge/passes.h"
+#include "report/read/alloc.h"
+#include "report/read/names.h"
+
+enum { MOST_PASSES = 16 }; /* examined for one launch */
+
+struct comparer {
+    struct verdict *verdict;
+    struct run *run;
+    struct tolerance tolerance;
+    struct passes *passes;
+    bool *agreed;            /* by graph, in some launch */
+    struct index_map shapes; /* how many launched graphs have each */
+    bool noted_stray;
+    bool noted_difference;
+};
+
+/* What the passes over one launch's inputs showed. */
+struct trial {
+    const struct launch *launch;
+    struct examination agreement; /* with the latest pass that agrees, if `agrees` */
+    struct stretch agreeing_pass;
+    bool agrees;
+    const struct op *differing; /* a node that gave another output than some pass */
+    struct finding later_value; /* from a pass after the capture, with another argument */
+    struct finding warm_up;     /* from a warm-up with another argument */
+    bool varies;                /* an earlier warm-up had a third value */
+};
+
+static bool is_pointer_argument(const struct op *op, uint64_t offset)
+{
+    for (uint32_t r = 0; r < region_count(op); r++)
+        for (unsigned a = 0; a < op_region(op, r)->arg_count; a++)
+            if (op_region(op, r)->args[a] == offset)
+                return true;
+    return false;
+}
+
+/* Where Linux puts a process's heap, libraries and stacks, which junk in a struct points to. */
+static bool is_host_address(uint64_t word)
+{
+    return word >= UINT64_C(0x550000000000) && word < UINT64_C(1) << 48;
+}
+
+static bool values_passed_differ(const struct run *run, const struct op *a, const struct op *b)
+{
+    struct snapshot first = values_load_arguments(run->values, a->site->args);
+    struct snapshot second = values_load_arguments(run->values, b->site->args);
+    bool differ = false;
+
+    for (uint64_t at = 0; first.size == second.size && at < first.size; at += sizeof(uint64_t)) {
+        uint64_t words[2] = {0};
+
+        memcpy(&words[0], (const char *)first.data + at, smaller(sizeof *words, first.size - at));
+        memcpy(&words[1], (const char *)second.data + at, smaller(sizeof *words, first.size - at));
+        differ |= words[0] != words[1] && !is_pointer_argument(a, at) &&
+                  !is_pointer_argument(b, at) && !is_host_address(words[0]) &&
+                  !is_host_address(words[1]);
+    }
+    snapshot_free(&first);
+    snapshot_free(&second);
+    return differ;
+}
+
+static const struct difference *first_lasting_difference(struct examination *examination)
+{
+    struct trail *trail = &examination->survival.trail;
+
+    trail_spread_back(trail);
+    for (uint32_t i = 0; i < trail->count; i++)
+        if (trail->differences[i].kind == DIFFERENCE_SEEN && !trail->differences[i].healed &&
+            !differs_at_edges_only(&trail->differences[i].comparison))
+            return &trail->differences[i];
+    return NULL;
+}
+
+static bool reads_from_graph_kernel(const struct run *run, const struct op *op)
+{
+    for (uint32_t r = 0; r < region_count(op); r++)
+        if (has_bit(op->site->steady, r) && op->seen[r].writer != NO_OP &&
+            run->ops[op->seen[r].writer].partner != NO_OP)
+            return true;
+    return false;
+}
+
+/* The pass has a kernel between two of the graph's, and during the capture that one ran for real.
+ */
+static bool explain_by_escape(const struct comparer *comparer, struct finding *finding)
+{
+    const struct op *writer = finding->inputs.eager_writer.op;
+
+    if (finding->inputs.state != INPUTS_DIFFER || !writer || op_kind(writer) != OP_KERNEL ||
+        writer->partner != NO_OP || !reads_from_graph_kernel(comparer->run, writer) ||
+        !passes_find_stray(comparer->passes, writer))
+        return false;
+    char *name = short_name(op_name(comparer->run, writer));
+
+    finding->cause = "not-captured";
+    finding->advice = must_format("%s ran during the capture, on a stream that was not capturing, "
+                                  "so the graph lacks it. Launch it on the capturing stream.",
+                                  name);
+    free(name);
+    return true;
+}
+
+/* A kernel that atomics or a hidden state make unsteady would not give the same output again. */
+static bool repeats_itself(const struct run *run, const struct op *node)
+{
+    const struct op *next = node->next_launch == NO_OP ? NULL : &run->ops[node->next_launch];
+
+    for (uint32_t r = 0; next && r < region_count(node); r++)
+        if (has_bit(node->site->steady, r) && changed(&node->seen[r]) &&
+            !values_equal(run->values, blob_after(&node->seen[r]), blob_after(&next->seen[r])))
+            return false;
+    return next && next->site == node->site;
+}
+
+static void weigh_other_value(const struct comparer *comparer, struct trial *trial,
+                              const struct finding *finding)
+{
+    const struct run *run = comparer->run;
+    const struct graph *graph = &run->graphs[trial->launch->graph - 1];
+    const struct op *eager = finding->eager;
+
+    /* A program with several graphs of these kernels knows that a value belongs to its graph. */
+    if (index_map_get(&comparer->shapes, graph->shape) > 1 ||
+        !values_passed_differ(run, eager, finding->replay))
+        return;
+    if (eager >= run->ops + graph->instantiated_at) {
+        if (!eager->warm_up && eager < run->ops + run->launches[graph->last_launch].ops.begin &&
+            (!trial->later_value.eager || trial->later_value.eager > finding->replay))
+            trial->later_value = *finding;
+    } else if (eager->warm_up && !trial->warm_up.eager) {
+        trial->warm_up = *finding;
+    } else if (eager->warm_up && trial->warm_up.replay == finding->replay) {
+        trial->varies |= values_passed_differ(run, eager, trial->warm_up.eager) &&
+                         eager->fingerprint != trial->warm_up.eager->fingerprint;
+    }
+}
+
+static void conclude(struct comparer *comparer, struct finding finding)
+{
+    comparer->verdict->finding = finding;
+    comparer->verdict->outcome = OUTCOME_DIVERGED;
+}
+
+static void weigh_difference(struct comparer *comparer, struct trial *trial,
+                             const struct difference *root)
+{
+    struct runs runs = comparer->verdict->runs;
+    struct finding finding = finding_at(runs, root);
+    struct pair pair;
+
+    if (root->comparison.doubt != DOUBT_NONE)
+        return;
+    finding.consequence = CONSEQUENCE_UNLIKE_OWN_PASS;
+    pair_open(runs, root->op, &pair);
+    if (explain_by_escape(comparer, &finding)) {
+        conclude(comparer, finding);
+    } else if (passes_inputs_surely_equal(comparer->passes, &pair)) {
+        finding.inputs = (struct inputs){
+            .state = finding.inputs.state == INPUTS_NONE ? INPUTS_NONE : INPUTS_EQUAL};
+        trial->differing = finding.replay;
+        weigh_other_value(comparer, trial, &finding);
+    }
+}
+
+/* False when no further pass is needed. */
+static bool examine_pass(struct comparer *comparer, struct trial *trial, struct stretch pass)
+{
+    struct examination examination;
+
+    examine_stretch(comparer->verdict->runs, comparer->tolerance, pass, &examination);
+    const struct difference *root = first_lasting_difference(&examination);
+
+    if (root) {
+        if (!trial->agrees)
+            weigh_difference(comparer, trial, root);
+        examination_free(&examination);
+        return comparer->verdict->outcome != OUTCOME_DIVERGED;
+    }
+    for (uint32_t i = pass.begin; i < pass.end; i++)
+        if (comparer->run->ops[i].partner == NO_OP)
+            examination.checks[i - pass.begin] = CHECK_NONE;
+    if (examination.largest.op != NO_OP)
+        examination.largest.op = comparer->run->ops[examination.largest.op].partner;
+    if (trial->agrees)
+        examination_free(&trial->agreement);
+    trial->agreement = examination;
+    trial->agreeing_pass = pass;
+    trial->agrees = true;
+    /* A second warm-up may change no byte, and then the first shows what the outputs are. */
+    return examination.elements == 0;
+}
+
+static void count_agreement(struct verdict *verdict, const struct trial *trial)
+{
+    const struct examination *examination = &trial->agreement;
+
+    verdict->replays_compared++;
+    verdict->elements += examination->elements;
+    for (uint32_t i = 0; i < trial->agreeing_pass.end - trial->agreeing_pass.begin; i++) {
+        verdict->coverage.compared += examination->checks[i] == CHECK_FULLY;
+        verdict->coverage.partly += examination->checks[i] == CHECK_PARTLY;
+    }
+    if (examination->largest.op != NO_OP &&
+        examination->largest.comparison.max_rel_err > verdict->largest.max_rel_err) {
+        verdict->largest_op = &verdict->runs.replay->ops[examination->largest.op];
+        verdict->largest = examination->largest.comparison;
+    }
+}
+
+static void note_once(struct comparer *comparer, bool *noted, const struct op *op,
+                      const char *predicate)
+{
+    char *name = short_name(op_name(comparer->run, op));
+
+    if (!*noted)
+        notes_add(comparer->verdict, must_format("%s %s", name, predicate));
+    *noted = true;
+    free(name);
+}
+
+static void conclude_frozen(struct comparer *comparer, struct finding finding, const char *evidence)
+{
+    finding.cause = "frozen-scalar";
+    finding.advice =
+        must_format("One of its arguments %s, and the graph keeps the value that it had "
+                    "at capture. Pass it in device memory, or update the graph.",
+                    evidence);
+    conclude(comparer, finding);
+}
+
+static void settle(struct comparer *comparer, const struct trial *trial, bool tried_all)
+{
+    bool *agreed = &comparer->agreed[trial->launch->graph - 1];
+    const struct finding *later = &trial->later_value;
+    const struct op *stray = passes_find_stray(comparer->passes, NULL);
+
+    if (later->eager && (trial->agrees ? later->eager < later->replay : *agreed)) {
+        conclude_frozen(comparer, *later, "has changed in the program's direct launches");
+    } else if (trial->varies && !trial->agrees && tried_all &&
+               repeats_itself(comparer->run, trial->warm_up.replay)) {
+        conclude_frozen(comparer, trial->warm_up, "changes from one warm-up to the next");
+    } else if (stray) {
+        note_once(comparer, &comparer->noted_stray, stray,
+                  "ran during a capture, outside the graph but on its memory; only an eager run "
+                  "can show whether the graph should hold it");
+    } else if (trial->agrees) {
+        *agreed = true;
+        count_agreement(comparer->verdict, trial);
+    } else if (trial->differing) {
+        note_once(comparer, &comparer->noted_difference, trial->differing,
+                  "gave other results in a graph than launched directly, from the same memory; "
+                  "that is a bug unless its arguments or a hidden state were meant to differ");
+    }
+}
+
+static void compare_launch(struct comparer *comparer, const struct launch *launch)
+{
+    struct trial trial = {.launch = launch};
+    struct stretch pass;
+    int left = MOST_PASSES;
+
+    passes_search(comparer->passes, launch);
+    while (left > 0 && passes_next(comparer->passes, &pass) && examine_pass(comparer, &trial, pass))
+        left--;
+    passes_part(comparer->passes);
+    if (comparer->verdict->outcome != OUTCOME_DIVERGED)
+        settle(comparer, &trial, left > 0 && !passes_exhausted(comparer->passes));
+    if (trial.agrees)
+        examination_free(&trial.agreement);
+}
+
+void alone_compare(struct verdict *verdict, struct tolerance tolerance)
+{
+    struct run *run = verdict->runs.replay;
+    struct comparer comparer = {
+        .verdict = verdict,
+        .run = run,
+        .tolerance = tolerance,
+        .passes = passes_create(run),
+        .agreed = must_alloc(run->graph_count, sizeof *comparer.agreed),
+    };
+    struct coverage *coverage = &verdict->coverage;
+
+    for (uint32_t i = 0; i < run->graph_count; i++)
+        ++*index_map_at(&comparer.shapes, run->graphs[i].shape);
+    for (uint32_t i = 0; i < run->launch_count && verdict->outcome != OUTCOME_DIVERGED; i++) {
+        const struct launch *launch = &run->launches[i];
+
+        *(launch->graph ? &coverage->unchecked : &coverage->unpaired) +=
+            launch->ops.end - launch->ops.begin;
+        verdict->steps = launch->step;
+        if (launch->graph)
+            compare_launch(&comparer, launch);
+    }
+    coverage->unchecked -= coverage->compared + coverage->partly;
+    if (passes_exhausted(comparer.passes))
+        notes_add(verdict, must_format("the search for direct passes was cut short, as the run has "
+                                       "very many that look alike"));
+    passes_free(comparer.passes);
+    index_map_free(&comparer.shapes);
+    free(comparer.agreed);
+}

@@ -1,0 +1,14 @@
+/* report/read/graphs.h: what follows from a graph's nodes taken together. */
+#pragma once
+
+#include "report/read/run.h"
+
+/* Sets each graph's `shape` and `pointers`. It needs each site's `steady`. */
+void graphs_survey(struct run *run);
+
+/* The region's addresses. One that does not end with its buffer is cut at the graph's next pointer.
+ */
+struct span graph_extent(const struct graph *graph, const struct region *region);
+
+/* The graph's lowest pointer above `address`, or UINT64_MAX. */
+uint64_t graph_next_pointer(const struct graph *graph, uint64_t address);

@@ -1,0 +1,73 @@
+#include "report/render/layout.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/read/names.h"
+
+enum { LABEL_WIDTH = 14, LINE_WIDTH = 100, MOST_LINES = 6 };
+
+/* How much of `text` goes on a line of `room` bytes. A number stays with the word before it. */
+static int fitting_length(const char *text, int room)
+{
+    if (strnlen(text, (size_t)room + 1) <= (size_t)room)
+        return (int)strlen(text);
+    for (int length = room; length > 0; length--)
+        if (text[length] == ' ' && !isdigit((unsigned char)text[length + 1]))
+            return length;
+    while ((text[room] & 0xc0) == 0x80)
+        room--;
+    return room;
+}
+
+/* Takes over `text`, and prints it from `column` on, with its later lines indented as far. */
+static void print_wrapped(FILE *out, int column, int most_lines, char *text)
+{
+    static const char ellipsis[] = "...";
+    char *shown = printable(text);
+    const char *rest = shown;
+    int line = 1;
+
+    do {
+        int length = fitting_length(rest, LINE_WIDTH - column);
+        bool clipped = line == most_lines && rest[length];
+
+        if (clipped)
+            length = fitting_length(rest, LINE_WIDTH - column - (int)strlen(ellipsis));
+        fprintf(out, "%*s%.*s%s\n", line > 1 ? column : 0, "", length, rest,
+                clipped ? ellipsis : "");
+        rest += length + (rest[length] == ' ');
+    } while (*rest && line++ < most_lines);
+    free(shown);
+    free(text);
+}
+
+void print_item(FILE *out, const char *label, char *text)
+{
+    fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
+    print_wrapped(out, LABEL_WIDTH, MOST_LINES, text);
+}
+
+void print_brief_item(FILE *out, const char *label, char *text)
+{
+    fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
+    print_wrapped(out, LABEL_WIDTH, 1, text);
+}
+
+void print_headline(FILE *out, const char *outcome, char *text)
+{
+    fprintf(out, "%s: ", outcome);
+    print_wrapped(out, (int)(strlen(outcome) + strlen(": ")), MOST_LINES, text);
+}
+
+struct piece brief_name(const char *name)
+{
+    char *brief = short_name(name);
+    struct piece piece;
+
+    snprintf(piece.text, sizeof piece.text, "%s", brief);
+    free(brief);
+    return piece;
+}

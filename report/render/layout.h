@@ -1,0 +1,26 @@
+/* report/render/layout.h: labelled lines that fit a terminal. Each function takes over its text. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+enum { PIECE_SIZE = 160 };
+
+/* A short phrase that can be passed around by value. */
+struct piece {
+    char text[PIECE_SIZE];
+};
+
+void print_headline(FILE *out, const char *outcome, char *text);
+void print_item(FILE *out, const char *label, char *text);
+
+/* The same on one line, which is clipped. */
+void print_brief_item(FILE *out, const char *label, char *text);
+
+/* A kernel's short name. */
+struct piece brief_name(const char *name);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
