@@ -413,3 +413,21 @@ def test_read_back_that_only_the_replay_makes_is_named(judge):
     answer = judge(program)
     assert answer["verdict"] == "inconclusive", answer
     assert "replay.json makes a copy to the host in its step 1" in answer["reason"]
+
+
+@pytest.mark.parametrize(("step", "verdict"), [(0, "match"), (1, "inconclusive")])
+def test_question_that_only_the_replay_run_asks_is_excused_before_its_first_graph(
+    tmp_path, step, verdict
+):
+    def program(run):
+        flag, out = run.tensor("bool", 1), run.tensor("float32", 2)
+        for number in (0, 1):
+            if run.replaying and number == step:
+                run.kernel("is_empty", {flag: [True]})
+                run.download(flag)
+            with run.graph():
+                run.kernel("fill", {out: [number, 2]})
+            run.download(out)
+            run.records[:] = [record for record in run.records if record["t"] != "capture_end"]
+
+    assert compare(*record_pair(tmp_path, program))["verdict"] == verdict

@@ -9,6 +9,9 @@
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 
+/* These are on record, but no rule is tried on them. */
+#define CHECKER_KERNELS "phaseshim_checker_"
+
 static const char *advice_for(const struct violation *violation)
 {
     if (is_overlap(violation))
@@ -61,7 +64,7 @@ static void find_nearest(const struct run *run, struct unmatched_rule *rule)
 
     for (uint32_t k = 0; k < run->kernel_count; k++) {
         const char *name = run->kernel_names[k];
-        bool listed = false;
+        bool listed = strncmp(name, CHECKER_KERNELS, strlen(CHECKER_KERNELS)) == 0;
 
         for (uint32_t i = 0; i < rule->nearest_count; i++)
             listed |= strcmp(rule->nearest[i], name) == 0;

@@ -114,14 +114,16 @@ static struct obstacle check_eager_downloads(struct runs runs,
     return trailing ? unpaired_download(runs.eager, runs.replay, trailing) : (struct obstacle){0};
 }
 
-/* A warm-up may read back what it likes, but not the result of a graph. */
+/* A warm-up may read back what it likes, but not the result of a graph. What it leaves behind, such
+ * as a cache that now exists, can make the program ask the device more before its first replay. */
 static bool is_part_of_warm_up(const struct run *run, const struct op *download)
 {
     uint32_t writer = region_count(download) ? download->seen[0].writer : NO_OP;
+    bool of_own_work = writer != NO_OP && run->ops[writer].partner == NO_OP;
 
-    return download->warm_up &&
-           (download->replay == 0 ||
-            (writer != NO_OP && run->ops[writer].warm_up && run->ops[writer].partner == NO_OP));
+    if (download->replay == 0)
+        return download->warm_up || (of_own_work && run->replays);
+    return download->warm_up && of_own_work && run->ops[writer].warm_up;
 }
 
 struct obstacle gap_in_comparison(struct runs runs, const struct examination *examination)
