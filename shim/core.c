@@ -23,6 +23,7 @@ EXPORTED core_start phaseshim_core_start;
 static struct core core = {
 #define HANDLER(handler, params) .on_##handler = on_##handler,
 #include "shim/hooks.def"
+    .on_exec = recorder_settle,
     .on_torch_block = on_torch_block,
     .on_torch_tensor = on_torch_tensor,
 };

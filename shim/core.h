@@ -37,6 +37,7 @@ struct core {
     /* A block of PyTorch's caching allocator; a negative size is a free. */
     void (*on_torch_block)(uint64_t address, int64_t size);
     void (*on_torch_tensor)(const struct torch_tensor *tensor);
+    void (*on_exec)(void);
 
     const struct shim_link *link;
 };

@@ -4,3 +4,11 @@
 
 #define __CUDA_API_VERSION_INTERNAL
 #include <cuda.h>
+
+/* Driver 13.2's entries, which older headers lack. */
+#if CUDA_VERSION < 13020
+CUresult cuMemcpyWithAttributesAsync(CUdeviceptr target, CUdeviceptr source, size_t size,
+                                     CUmemcpyAttributes *attributes, CUstream stream);
+CUresult cuMemcpy3DWithAttributesAsync(CUDA_MEMCPY3D_BATCH_OP *copy, unsigned long long flags,
+                                       CUstream stream);
+#endif

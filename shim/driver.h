@@ -15,6 +15,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuCtxGetDevice)                                                                              \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDeviceGetName)                                                                             \
+    X(cuDeviceGetUuid_v2)                                                                          \
     X(cuDevicePrimaryCtxGetState)                                                                  \
     X(cuDevicePrimaryCtxRelease_v2)                                                                \
     X(cuDevicePrimaryCtxRetain)                                                                    \
@@ -26,6 +27,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuKernelGetParamInfo)                                                                        \
     X(cuLaunchHostFunc)                                                                            \
     X(cuLaunchKernel)                                                                              \
+    X(cuMemGetAddressRange_v2)                                                                     \
     X(cuMemHostGetDevicePointer_v2)                                                                \
     X(cuMemHostRegister_v2)                                                                        \
     X(cuModuleGetFunction)                                                                         \

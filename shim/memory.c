@@ -3,18 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/reach.h"
 #include "shim/settings.h"
 
 /* How far a pointer is followed in an allocation that holds other things too. */
 enum { WINDOW_BYTES = 64 << 10 };
 
-const char *const memory_kind_names[] = {"device", "pool", "mapped", "managed", "pinned"};
+const char *const memory_kind_names[] = {"device", "pool",       "mapped", "managed",
+                                         "pinned", "registered", "global"};
 
 struct allocation {
-    struct range range;
-    struct place place;
-    enum memory_kind kind;
+    struct memory memory;
+    uint64_t withheld_devices;
     uint32_t id;
+    int further_opens;
     bool leaving;
     bool has_blocks;
     bool has_inner_pointers;
@@ -33,109 +35,227 @@ struct block {
     bool captured;
 };
 
+/* The host's view of an allocation. One whose allocation has gone is found out when it is used. */
+struct host_alias {
+    struct range range;
+    uint64_t device_address;
+};
+
 static struct range_map allocations;
+static struct range_map host_aliases;
 static struct range_map blocks;
 static uint32_t last_id;
 static uint64_t epoch;
 
-void memory_add(struct range range, enum memory_kind kind, struct place place)
+struct memory memory_of_kind(struct range range, enum memory_kind kind, struct place place)
 {
-    struct allocation *allocation = range.size ? malloc(sizeof *allocation) : NULL;
+    struct memory memory = {
+        .range = range,
+        .kind = kind,
+        .owner = kind == MEMORY_MAPPED ? NULL : place.context,
+        .readers = READ_BY_DEVICES,
+        .devices = device_bit(place.device),
+    };
+
+    if (kind == MEMORY_DEVICE)
+        memory.readers = READ_BY_PEERS;
+    else if (kind == MEMORY_REGISTERED || kind == MEMORY_GLOBAL)
+        memory.readers = READ_BY_OWNER;
+    else if (kind == MEMORY_PINNED || kind == MEMORY_MANAGED)
+        memory.devices = ALL_DEVICES;
+    return memory;
+}
+
+static bool add_host_alias(const struct memory *memory)
+{
+    struct host_alias *alias = malloc(sizeof *alias);
+
+    if (alias)
+        *alias = (struct host_alias){{memory->host_address, 1}, memory->range.base};
+    return alias && range_map_put(&host_aliases, alias);
+}
+
+void memory_insert(const struct memory *memory)
+{
+    struct range range = memory->range;
+
+    if (!range.size || (memory->host_address && !add_host_alias(memory)))
+        return;
+    struct allocation *allocation = malloc(sizeof *allocation);
 
     if (!allocation)
         return;
-    *allocation =
-        (struct allocation){.range = range, .place = place, .kind = kind, .id = ++last_id};
+    *allocation = (struct allocation){.memory = *memory, .id = ++last_id};
+    allocation->memory.owner = reach_owner(memory->owner);
     if (range_map_find(&allocations, range.base, range.size)) {
         epoch++;
-        /* Access may be granted again to part of a range, and the rest stays readable. */
-        if (kind == MEMORY_MAPPED)
+        /* Part of a range may be mapped again, and the rest stays readable. */
+        if (memory->kind == MEMORY_MAPPED)
             memory_begin_release(range);
     }
     range_map_put(&allocations, allocation);
 }
 
-struct range memory_allocation_at(uint64_t address)
+void memory_add(struct range range, enum memory_kind kind, struct place place)
 {
-    const struct allocation *allocation = range_map_find(&allocations, address, 1);
+    struct memory memory = memory_of_kind(range, kind, place);
 
-    return allocation && allocation->range.base == address ? allocation->range
-                                                           : (struct range){address, 0};
+    memory_insert(&memory);
 }
 
-bool memory_kind_at(uint64_t address, enum memory_kind *kind)
+struct range memory_allocation_at(uint64_t address)
+{
+    const struct host_alias *alias = range_map_find(&host_aliases, address, 1);
+    struct memory memory;
+
+    if (alias && memory_find(alias->device_address, &memory) && memory.host_address == address)
+        return memory.range;
+    if (memory_find(address, &memory) && memory.range.base == address)
+        return memory.range;
+    return (struct range){address, 0};
+}
+
+bool memory_find(uint64_t address, struct memory *found)
 {
     const struct allocation *allocation = range_map_find(&allocations, address, 1);
 
     if (allocation)
-        *kind = allocation->kind;
+        *found = allocation->memory;
     return allocation != NULL;
 }
 
-/* Keeps what lies outside [begin, end), since an unmap may take one piece of a longer grant. */
+bool memory_find_next(uint64_t address, struct memory_filter filter, struct memory *found)
+{
+    for (const struct allocation *next; (next = range_map_first(&allocations, address, UINT64_MAX));
+         address = range_end(next->memory.range)) {
+        if (filter.accepts(&next->memory, filter.key)) {
+            *found = next->memory;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Keeps what lies outside [begin, end), since a call may take one piece of a longer grant. */
 static void split_off_ends(struct allocation *allocation, uint64_t begin, uint64_t end)
 {
     struct allocation whole = *allocation;
+    struct range range = whole.memory.range;
     struct range ends[] = {
-        {whole.range.base, begin > whole.range.base ? begin - whole.range.base : 0},
-        {end, range_end(whole.range) > end ? range_end(whole.range) - end : 0},
+        {range.base, begin > range.base ? begin - range.base : 0},
+        {end, range_end(range) > end ? range_end(range) - end : 0},
     };
 
-    allocation->range.base += ends[0].size;
-    allocation->range.size -= ends[0].size + ends[1].size;
+    allocation->memory.range.base += ends[0].size;
+    allocation->memory.range.size -= ends[0].size + ends[1].size;
     for (size_t i = 0; i < 2; i++) {
         struct allocation *rest = ends[i].size ? malloc(sizeof *rest) : NULL;
 
         if (!rest)
             continue;
         *rest = whole;
-        rest->range = ends[i];
+        rest->memory.range = ends[i];
         range_map_put(&allocations, rest);
     }
 }
 
-enum release_stage { RELEASE_ASKED, RELEASE_DONE, RELEASE_REFUSED };
-
-static void release_between(uint64_t begin, uint64_t end, enum release_stage stage)
+/* Takes the lowest piece of `rest` off it, cut to fit if it is of a virtual range. */
+static struct allocation *next_piece(struct range *rest)
 {
-    for (struct allocation *found;
-         begin < end && (found = range_map_find(&allocations, begin, end - begin));) {
-        if (stage == RELEASE_ASKED)
-            split_off_ends(found, begin, end);
-        struct range range = found->range;
+    uint64_t end = range_end(*rest);
+    struct allocation *piece = range_map_first(&allocations, rest->base, end);
 
-        /* One that is not leaving is new: another thread got the address in between. */
-        if (stage == RELEASE_DONE && found->leaving)
-            free(range_map_take(&allocations, range.base, 1));
-        else
-            found->leaving = stage == RELEASE_ASKED;
-        release_between(begin, range.base, stage);
-        begin = range_end(range);
-    }
+    if (!piece)
+        return NULL;
+    if (piece->memory.kind == MEMORY_MAPPED)
+        split_off_ends(piece, rest->base, end);
+    rest->base = smaller(range_end(piece->memory.range), end);
+    rest->size = end - rest->base;
+    return piece;
 }
 
 void memory_begin_release(struct range range)
 {
     epoch++;
-    release_between(range.base, range_end(range), RELEASE_ASKED);
+    for (struct allocation *piece; (piece = next_piece(&range));)
+        piece->leaving = true;
 }
 
 void memory_end_release(struct range range, bool released)
 {
-    release_between(range.base, range_end(range), released ? RELEASE_DONE : RELEASE_REFUSED);
+    for (struct allocation *piece; (piece = next_piece(&range));) {
+        /* One that is not leaving is new: another thread got the address in between. */
+        if (!released || !piece->leaving) {
+            piece->leaving = false;
+            continue;
+        }
+        const struct host_alias *alias =
+            range_map_find(&host_aliases, piece->memory.host_address, 1);
+
+        if (alias && alias->device_address == piece->memory.range.base)
+            free(range_map_take(&host_aliases, alias->range.base, 1));
+        free(range_map_take(&allocations, piece->memory.range.base, 1));
+    }
 }
 
 static bool dies_with_context(const void *item, const void *context)
 {
     const struct allocation *allocation = item;
 
-    return allocation->kind != MEMORY_MAPPED && allocation->place.context == context;
+    return allocation->memory.owner == context;
 }
 
 void memory_forget_context(CUcontext context)
 {
     epoch++;
     range_map_purge(&allocations, dies_with_context, context);
+    reach_forget(context);
+}
+
+void memory_begin_revoke(struct range range, uint64_t devices)
+{
+    epoch++;
+    for (struct allocation *piece; (piece = next_piece(&range));)
+        piece->withheld_devices |= devices;
+}
+
+void memory_end_revoke(struct range range, uint64_t devices, bool revoked)
+{
+    for (struct allocation *piece; (piece = next_piece(&range));) {
+        piece->withheld_devices &= ~devices;
+        if (revoked)
+            piece->memory.devices &= ~devices;
+    }
+}
+
+void memory_grant(struct range range, uint64_t devices)
+{
+    for (struct allocation *piece; (piece = next_piece(&range));)
+        piece->memory.devices |= devices;
+}
+
+void memory_mark_exported(struct range range, uint64_t share)
+{
+    for (struct allocation *piece; (piece = next_piece(&range));) {
+        piece->memory.shared = true;
+        piece->memory.share = share;
+    }
+}
+
+bool memory_count_open(uint64_t address, int change)
+{
+    struct allocation *allocation = range_map_find(&allocations, address, 1);
+
+    if (!allocation || !allocation->memory.imported || allocation->leaving ||
+        allocation->further_opens + change < 0)
+        return false;
+    allocation->further_opens += change;
+    return true;
+}
+
+void memory_note_lost_reach(void)
+{
+    epoch++;
 }
 
 uint64_t memory_epoch(void)
@@ -149,9 +269,18 @@ static struct allocation *readable_at(struct place place, uint64_t address)
 
     if (!allocation || allocation->leaving)
         return NULL;
-    bool reachable = allocation->kind == MEMORY_MAPPED ? allocation->place.device == place.device
-                                                       : allocation->place.context == place.context;
-    return reachable ? allocation : NULL;
+    struct memory *memory = &allocation->memory;
+    bool is_owner = place.context && reach_owner(place.context) == memory->owner;
+    bool reachable = is_owner;
+
+    if (memory->readers == READ_BY_DEVICES)
+        reachable = memory->devices & ~allocation->withheld_devices & device_bit(place.device);
+    else if (memory->readers == READ_BY_PEERS && !is_owner)
+        reachable = reach_is_peer(place.context, memory->owner);
+    if (!reachable || (!is_owner && reach_is_closing(memory->owner)))
+        return NULL;
+    memory->read_by_others |= !is_owner;
+    return allocation;
 }
 
 /* How many of `wanted` bytes can be read. Only mapped pieces run on into their neighbours. */
@@ -161,9 +290,9 @@ static uint64_t readable_bytes(struct place place, uint64_t address, uint64_t wa
 
     for (const struct allocation *piece; bytes < wanted &&
                                          (piece = readable_at(place, address + bytes)) &&
-                                         (bytes == 0 || piece->kind == MEMORY_MAPPED);) {
-        bytes = range_end(piece->range) - address;
-        if (piece->kind != MEMORY_MAPPED)
+                                         (bytes == 0 || piece->memory.kind == MEMORY_MAPPED);) {
+        bytes = range_end(piece->memory.range) - address;
+        if (piece->memory.kind != MEMORY_MAPPED)
             break;
     }
     return smaller(bytes, wanted);
@@ -210,14 +339,17 @@ void memory_describe_block(uint64_t address, uint64_t size, enum dtype dtype, co
 static uint64_t describe_owner(const struct allocation *allocation, const struct block *block,
                                uint64_t address, struct region *region)
 {
-    struct range owner = block ? block->range : allocation->range;
+    struct range owner = block ? block->range : allocation->memory.range;
+    enum memory_kind kind = allocation->memory.kind;
 
     *region = (struct region){
         .address = address,
         .owner = block ? block->id : allocation->id,
         .owner_offset = address - owner.base,
         .bounds = block ? block->bounds : BOUNDS_ALLOCATION,
-        .host_visible = allocation->kind == MEMORY_MANAGED || allocation->kind == MEMORY_PINNED,
+        .host_visible =
+            kind == MEMORY_MANAGED || kind == MEMORY_PINNED || kind == MEMORY_REGISTERED,
+        .shared = allocation->memory.shared,
     };
     if (block) {
         region->dtype = block->dtype;
@@ -274,6 +406,25 @@ bool memory_resolve_pointer(struct place place, uint64_t address, enum dtype dec
     /* A kernel may well move floats as integers of any width. */
     if (dtype_is_float(declared) || !dtype_is_float(region->dtype))
         retype(region, declared);
+    return true;
+}
+
+bool memory_resolve_tensor(struct place place, struct range extent, enum dtype declared,
+                           struct region *region)
+{
+    if (!memory_resolve_pointer(place, extent.base, declared, region))
+        return false;
+    /* A map may well declare more than its tensor holds. */
+    if (region->bounds == BOUNDS_TENSOR && extent.size >= region->size)
+        return true;
+    const struct block *block = range_map_find(&blocks, extent.base, 1);
+    uint64_t wanted =
+        smaller(extent.size, block ? range_end(block->range) - extent.base : UINT64_MAX);
+
+    region->size = readable_bytes(place, extent.base, wanted);
+    region->bounds = region->size == extent.size ? BOUNDS_CALL
+                     : block                     ? BOUNDS_BLOCK
+                                                 : BOUNDS_ALLOCATION;
     return true;
 }
 

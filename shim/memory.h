@@ -11,9 +11,11 @@
 enum memory_kind {
     MEMORY_DEVICE,
     MEMORY_POOL,
-    MEMORY_MAPPED, /* a piece of a virtual range, readable from any context on its device */
+    MEMORY_MAPPED, /* a piece of a virtual range */
     MEMORY_MANAGED,
     MEMORY_PINNED,
+    MEMORY_REGISTERED,
+    MEMORY_GLOBAL, /* a variable of a module or library */
     MEMORY_KIND_COUNT
 };
 
@@ -25,16 +27,69 @@ struct place {
     CUdevice device;
 };
 
+enum memory_readers {
+    READ_BY_OWNER,
+    READ_BY_PEERS,   /* and by the contexts that have peer access to the owner */
+    READ_BY_DEVICES, /* by any context on one of its `devices` */
+};
+
+#define ALL_DEVICES UINT64_MAX
+
+static inline uint64_t device_bit(CUdevice device)
+{
+    return device >= 0 && device < 64 ? UINT64_C(1) << device : 0;
+}
+
+struct memory {
+    struct range range; /* as kernels see it */
+    enum memory_kind kind;
+    CUcontext owner; /* which takes it along when it ends; NULL if none does */
+    enum memory_readers readers;
+    uint64_t devices;
+    uint64_t host_address; /* of host memory that has another address on the device, else 0 */
+    const void *source;    /* the pool, module or library that it comes from */
+    bool imported;         /* from another process */
+    bool shared;           /* imported or exported */
+    uint64_t share;        /* its name in every process that has it; 0 if none is known */
+    bool read_by_others;   /* a context that is not its owner may have probed it */
+};
+
+/* Memory as it usually is for its kind. */
+struct memory memory_of_kind(struct range range, enum memory_kind kind, struct place place);
+
+void memory_insert(const struct memory *memory);
 void memory_add(struct range range, enum memory_kind kind, struct place place);
 
-/* The allocation that starts at `address`, with size 0 if none does. */
+/* The allocation that starts at `address` for the device or the host, with size 0 if none does. */
 struct range memory_allocation_at(uint64_t address);
-bool memory_kind_at(uint64_t address, enum memory_kind *kind);
+bool memory_find(uint64_t address, struct memory *found);
+
+struct memory_filter {
+    bool (*accepts)(const struct memory *memory, const void *key);
+    const void *key;
+};
+
+/* The lowest allocation that ends after `address` and passes the filter. */
+bool memory_find_next(uint64_t address, struct memory_filter filter, struct memory *found);
 
 /* A release is hidden from probes before the driver is asked, and settled by its answer. */
 void memory_begin_release(struct range range);
 void memory_end_release(struct range range, bool released);
 void memory_forget_context(CUcontext context);
+
+/* So is the end of some devices' access. */
+void memory_begin_revoke(struct range range, uint64_t devices);
+void memory_end_revoke(struct range range, uint64_t devices, bool revoked);
+void memory_grant(struct range range, uint64_t devices);
+
+void memory_mark_exported(struct range range, uint64_t share);
+
+/* Counts one more open (1) or one fewer (-1) of imported memory, beyond the first. False if there
+ * is none such at `address`, or if its last open is the one to be closed. */
+bool memory_count_open(uint64_t address, int change);
+
+/* After a change in shim/reach.h that keeps some context from memory that it could read. */
+void memory_note_lost_reach(void);
 
 /* Rises whenever memory stops being readable. */
 uint64_t memory_epoch(void);
@@ -50,6 +105,10 @@ void memory_describe_block(uint64_t address, uint64_t size, enum dtype dtype, co
  * the type that the kernel's signature gives the pointer, if any. */
 bool memory_resolve_pointer(struct place place, uint64_t address, enum dtype declared,
                             struct region *region);
+
+/* The same for a pointer whose extent is known, as a tensor map's is. */
+bool memory_resolve_tensor(struct place place, struct range extent, enum dtype declared,
+                           struct region *region);
 
 /* The region of a copy or memset. Memory that is not in the table gives one with no owner. */
 void memory_resolve_extent(uint64_t address, uint64_t size, struct region *region);

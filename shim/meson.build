@@ -1,6 +1,7 @@
 # Outputs go to the top of the build folder, so the targets are declared in the root meson.build.
 preload_sources = files(
   'message.c',
+  'preload/exec_exports.c',
   'preload/exports.c',
   'preload/guard.c',
   'preload/link.c',
@@ -18,7 +19,9 @@ shim = static_library('shim',
   'handlers/graph_edits.c',
   'handlers/allocations.c', 'handlers/contexts.c', 'handlers/graphs.c', 'handlers/launches.c',
   'handlers/torch.c', 'handlers/transfers.c',
-  'lifetimes.c',
+  'handlers/batches.c', 'handlers/ipc.c', 'handlers/modules.c', 'handlers/pools.c',
+  'handlers/tensor_maps.c', 'handlers/unseen.c', 'handlers/virtual_memory.c',
+  'lifetimes.c', 'reach.c', 'share.c', 'tensor_map.c',
   images['probe'],
   include_directories: root_include,
   dependencies: [cuda_headers, report_writing, threads],

@@ -320,7 +320,7 @@ bool plan_observe(const struct plan *plan, uint32_t item, const unsigned char *f
         };
         if (work->op.kind == OP_DOWNLOAD && observations[r].after.form != SNAPSHOT_NONE)
             observations[r] = (struct observation){.before = observations[r].after};
-        observed |= is_probed(region);
+        observed |= is_probed(region) && work_trim_observation(work, &observations[r]);
     }
     return observed;
 }

@@ -80,6 +80,24 @@ cJSON *provenance_run(const char *family, int driver_version)
     return run;
 }
 
+/* As nvidia-smi writes it. */
+static void put_uuid(cJSON *record, CUdevice device)
+{
+    char text[48] = "GPU";
+    size_t length = strlen(text);
+    CUuuid uuid;
+
+    if (driver.cuDeviceGetUuid_v2(&uuid, device) != CUDA_SUCCESS)
+        return;
+    for (size_t i = 0; i < sizeof uuid.bytes; i++) {
+        bool opens_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s%02x",
+                                   opens_group ? "-" : "", (unsigned char)uuid.bytes[i]);
+    }
+    json_put(record, "uuid", json_text(text));
+}
+
 cJSON *provenance_device(CUdevice device)
 {
     cJSON *record = report_record("device");
@@ -91,6 +109,7 @@ cJSON *provenance_device(CUdevice device)
     driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
     driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     json_put(record, "ordinal", json_count((uint64_t)device));
+    put_uuid(record, device);
     json_put(record, "name", json_text(name));
     json_put(record, "sm", json_count((uint64_t)major * 10 + (uint64_t)minor));
     return record;

@@ -20,6 +20,17 @@ void *range_map_find(const struct range_map *map, uint64_t base, uint64_t size)
     return node ? *node : NULL;
 }
 
+void *range_map_first(const struct range_map *map, uint64_t begin, uint64_t end)
+{
+    struct range *lowest = NULL;
+
+    for (struct range *item; begin < end && (item = range_map_find(map, begin, end - begin));) {
+        lowest = item;
+        end = item->base;
+    }
+    return lowest;
+}
+
 void *range_map_take(struct range_map *map, uint64_t base, uint64_t size)
 {
     void *item = range_map_find(map, base, size);

@@ -17,6 +17,9 @@ struct range_map {
 /* Any item that overlaps the range, or NULL. */
 void *range_map_find(const struct range_map *map, uint64_t base, uint64_t size);
 
+/* The lowest item that overlaps [begin, end), or NULL. */
+void *range_map_first(const struct range_map *map, uint64_t begin, uint64_t end);
+
 /* Unlinks and returns what range_map_find would. */
 void *range_map_take(struct range_map *map, uint64_t base, uint64_t size);
 

@@ -1,7 +1,9 @@
 #include "shim/report_files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,10 @@
 #include "report/records.h"
 
 enum { TAKEN = -EEXIST, MAX_NAMES = 100, PRIVATE = 0600, HEADER_PEEK = 256 };
+
+/* The name of a report in a folder, and a glob for it and its numbered forms. */
+#define NAME_IN_FOLDER "rank-%r.json"
+#define NAMES_IN_FOLDER "rank-[0-9]*.json"
 
 unsigned long process_rank(void)
 {
@@ -100,6 +106,35 @@ static bool expand(const char *pattern, char *path, size_t size)
     return true;
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return path[strlen(path) - 1] == '/' || (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+static bool name_in_folder(char *path, size_t size)
+{
+    size_t length = strlen(path);
+    const char *name = path[length - 1] == '/' ? NAME_IN_FOLDER : "/" NAME_IN_FOLDER;
+
+    return expand(name, path + length, size - length);
+}
+
+/* Returns 0 or a negative errno. Other ranks may be making the same ones. */
+static int make_folders(char *path)
+{
+    int error = 0;
+
+    for (char *slash = path; !error && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (access(path, F_OK) != 0 && mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST)
+            error = -errno;
+        *slash = '/';
+    }
+    return error;
+}
+
 /* run.json becomes run.PID.json, and run.PID-2.json if even that is taken. */
 static void number_path(const char *wanted, int attempt, char *path, size_t size)
 {
@@ -112,13 +147,16 @@ static void number_path(const char *wanted, int attempt, char *path, size_t size
     snprintf(path, size, "%.*s.%d%s%s", stem, wanted, (int)getpid(), ordinal, wanted + stem);
 }
 
-static bool written_by_family(int fd, const char *family)
+/* Gives an empty one if the file is not a report. */
+static void read_family(int fd, char family[FAMILY_SIZE])
 {
+    static const char key[] = "\"family\":\"";
     char header[HEADER_PEEK] = "";
-    char quoted[64];
+    bool is_report = pread(fd, header, sizeof header - 1, 0) > 0 && strstr(header, REPORT_FORMAT);
+    const char *found = is_report ? strstr(header, key) : NULL;
+    const char *value = found ? found + strlen(key) : "";
 
-    snprintf(quoted, sizeof quoted, "\"%s\"", family);
-    return pread(fd, header, sizeof header - 1, 0) > 0 && strstr(header, quoted);
+    snprintf(family, FAMILY_SIZE, "%.*s", (int)strcspn(value, "\""), value);
 }
 
 /* Returns a descriptor or a negative errno. Never that of a closed standard stream, or the
@@ -143,8 +181,15 @@ static bool locked_by_another(int fd)
            (errno == EAGAIN || errno == EACCES);
 }
 
-/* Returns a descriptor or a negative errno. */
-static int claim_report(const char *path, const char *family)
+static bool is_unlinked(int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && status.st_nlink == 0;
+}
+
+/* Returns a descriptor or a negative errno. `replaced` is the family whose report was there. */
+static int claim_report(const char *path, const char *family, char replaced[FAMILY_SIZE])
 {
     int fd = open_private(path, O_RDWR | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK);
     struct stat status;
@@ -154,9 +199,13 @@ static int claim_report(const char *path, const char *family)
         return fd;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         error = -ESPIPE;
-    else if (locked_by_another(fd) || written_by_family(fd, family))
+    else if (locked_by_another(fd) || is_unlinked(fd))
         error = TAKEN;
-    else if (ftruncate(fd, 0) != 0)
+    if (!error)
+        read_family(fd, replaced);
+    if (!error && strcmp(replaced, family) == 0)
+        error = TAKEN;
+    if (!error && ftruncate(fd, 0) != 0)
         error = -errno;
     if (error) {
         close(fd);
@@ -164,6 +213,43 @@ static int claim_report(const char *path, const char *family)
     }
     fchmod(fd, PRIVATE);
     return fd;
+}
+
+static void remove_if_of_family(int folder, const char *name, const char *family)
+{
+    int fd = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    char values[NAME_MAX + sizeof VALUES_SUFFIX];
+    char found[FAMILY_SIZE];
+
+    if (fd < 0)
+        return;
+    /* Read before it is locked too, so as not to get in the way of a rank that is claiming it. */
+    read_family(fd, found);
+    if (strcmp(found, family) == 0 && !locked_by_another(fd)) {
+        read_family(fd, found);
+        snprintf(values, sizeof values, "%s" VALUES_SUFFIX, name);
+        if (strcmp(found, family) == 0 && !is_unlinked(fd)) {
+            unlinkat(folder, values, 0);
+            unlinkat(folder, name, 0);
+        }
+    }
+    close(fd);
+}
+
+/* A folder is read as one run, so what is left of the run that `path` held must go too. */
+static void remove_earlier_run(char *path, const char *family)
+{
+    char *slash = strrchr(path, '/');
+
+    *slash = '\0';
+    DIR *folder = opendir(*path ? path : "/");
+    *slash = '/';
+    for (const struct dirent *file; folder && (file = readdir(folder));)
+        /* To close our own report, by any descriptor, would drop its lock. */
+        if (fnmatch(NAMES_IN_FOLDER, file->d_name, 0) == 0 && strcmp(file->d_name, slash + 1) != 0)
+            remove_if_of_family(dirfd(folder), file->d_name, family);
+    if (folder)
+        closedir(folder);
 }
 
 static int create_values(const char *report_path)
@@ -186,19 +272,27 @@ bool report_files_claim(const char *pattern, struct report_files *files, char *p
                         size_t problem_size)
 {
     char wanted[PATH_MAX - 32];
+    char replaced[FAMILY_SIZE] = "";
     int fd = -ENAMETOOLONG;
 
     name_family(files->family, sizeof files->family);
     snprintf(files->path, sizeof files->path, "%.200s", pattern);
-    if (expand(pattern, wanted, sizeof wanted)) {
+    bool fits = expand(pattern, wanted, sizeof wanted);
+    bool in_folder = fits && is_folder(wanted);
+
+    if (fits && (!in_folder || name_in_folder(wanted, sizeof wanted))) {
         snprintf(files->path, sizeof files->path, "%s", wanted);
-        fd = claim_report(files->path, files->family);
+        fd = make_folders(wanted);
     }
-    files->renamed = fd == TAKEN;
+    if (fd == 0)
+        fd = claim_report(files->path, files->family, replaced);
+    files->renamed = fd == TAKEN && !in_folder;
     for (int attempt = 1; fd == TAKEN && attempt < MAX_NAMES; attempt++) {
         number_path(wanted, attempt, files->path, sizeof files->path);
-        fd = claim_report(files->path, files->family);
+        fd = claim_report(files->path, files->family, replaced);
     }
+    if (fd >= 0 && in_folder && *replaced)
+        remove_earlier_run(files->path, replaced);
     files->report_fd = fd;
     files->values_fd = fd < 0 ? fd : create_values(files->path);
     if (files->values_fd >= 0)

@@ -5,16 +5,19 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { FAMILY_SIZE = 48 };
+
 struct report_files {
     char path[PATH_MAX];
-    char family[48]; /* the same for every process that one command started */
-    bool renamed;    /* the path that was asked for is taken */
+    char family[FAMILY_SIZE]; /* the same for every process that one command started */
+    bool renamed;             /* the path that was asked for is taken */
     int report_fd;
     int values_fd;
 };
 
 /* Replaces an earlier run's report, but never that of a live process or of the same family:
- * then the pid goes into the name. On failure `problem` says what went wrong and what to do. */
+ * then the pid goes into the name. A pattern that names a folder gets a report per rank in it, and
+ * missing folders are made. On failure `problem` says what went wrong and what to do. */
 bool report_files_claim(const char *pattern, struct report_files *files, char *problem,
                         size_t problem_size);
 

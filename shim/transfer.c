@@ -1,5 +1,7 @@
 #include "shim/transfer.h"
 
+#include <string.h>
+
 #include "shim/driver.h"
 #include "shim/recorder.h"
 
@@ -7,27 +9,38 @@
  * unified addressing the driver may accept a device pointer there. */
 static bool is_on_host(uint64_t address, bool said_to_be)
 {
-    CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                    CU_POINTER_ATTRIBUTE_HOST_POINTER};
     unsigned type = 0;
-    void *answer = &type;
-    enum memory_kind kind;
+    void *host = NULL;
+    struct memory memory;
 
     recorder_lock();
-    bool known = memory_kind_at(address, &kind);
+    bool known = memory_find(address, &memory);
     recorder_unlock();
-    if (known)
-        return kind == MEMORY_PINNED || (said_to_be && kind == MEMORY_MANAGED);
-    if (!recorder_is_running())
+    if (known && memory.kind == MEMORY_MANAGED)
         return said_to_be;
+    if (known && (memory.kind == MEMORY_PINNED || memory.kind == MEMORY_REGISTERED))
+        return !memory.host_address;
+    if (known && !(said_to_be && (memory.kind == MEMORY_POOL || memory.kind == MEMORY_MAPPED)))
+        return false;
+    if (!recorder_is_running())
+        return said_to_be && !known;
 
     CUstreamCaptureMode mode = capture_mode_relax();
-    CUresult result = driver.cuPointerGetAttributes(1, &wanted, &answer, address);
+    CUresult result = driver.cuPointerGetAttributes(2, wanted, (void *[]){&type, &host}, address);
     capture_mode_restore(mode);
 
+    /* The copy is about to get the same answer. */
+    if (result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_DEINITIALIZED)
+        return false;
     /* For pageable memory the driver either gives one of these or leaves the type at 0. */
     if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_INVALID_CONTEXT)
         recorder_check(result, "tell host memory from device memory");
-    return type != CU_MEMORYTYPE_DEVICE;
+    /* Host memory may have an address that only the device can use. */
+    if (type == CU_MEMORYTYPE_HOST)
+        return (uintptr_t)host == address;
+    return !known && type != CU_MEMORYTYPE_DEVICE;
 }
 
 static enum op_kind copy_kind(bool to_host, bool from_host)
@@ -39,7 +52,7 @@ static enum op_kind copy_kind(bool to_host, bool from_host)
 
 struct transfer transfer_linear(enum op_kind kind, uint64_t target, uint64_t source, size_t size)
 {
-    return (struct transfer){kind, {target, size}, {source, size}, false};
+    return (struct transfer){.kind = kind, .target = {target, size}, .source = {source, size}};
 }
 
 struct transfer transfer_unified(uint64_t target, uint64_t source, size_t size)
@@ -57,6 +70,21 @@ struct transfer transfer_from_host(uint64_t target, uint64_t source, size_t size
 struct transfer transfer_to_host(uint64_t target, uint64_t source, size_t size)
 {
     return transfer_linear(copy_kind(is_on_host(target, true), false), target, source, size);
+}
+
+/* No probe can read an array, so a copy into one changes nothing that is recorded. */
+struct transfer transfer_into_array(size_t size)
+{
+    return (struct transfer){.kind = OP_OTHER, .target = {0, size}};
+}
+
+struct transfer transfer_from_array(uint64_t target, bool said_to_be_host, size_t size)
+{
+    return (struct transfer){
+        .kind = copy_kind(is_on_host(target, said_to_be_host), false),
+        .target = {target, size},
+        .from_array = true,
+    };
 }
 
 /* One end of a 3D copy. */
@@ -93,20 +121,71 @@ struct transfer transfer_3d(const CUDA_MEMCPY3D *copy)
     struct box source = {copy->srcMemoryType, copy->srcHost, copy->srcDevice, copy->srcXInBytes,
                          copy->srcY,          copy->srcZ,    copy->srcPitch,  copy->srcHeight};
     uint64_t copied = copy->WidthInBytes * copy->Height * copy->Depth;
+
+    if (target.type == CU_MEMORYTYPE_ARRAY)
+        return transfer_into_array(copied);
     struct transfer transfer = {
         .kind = copy_kind(box_is_on_host(&target), box_is_on_host(&source)),
         .target = box_range(&target, copy),
-        .source = box_range(&source, copy),
+        .from_array = source.type == CU_MEMORYTYPE_ARRAY,
     };
 
+    if (transfer.from_array) {
+        transfer.has_gaps = transfer.target.size != copied;
+        return transfer;
+    }
+    transfer.source = box_range(&source, copy);
+    transfer.source_rows =
+        (struct rows){copy->WidthInBytes, source.pitch, copy->Height, source.height * source.pitch};
     /* Only the device's end is probed, but an upload is also read from the host's. */
     transfer.has_gaps = transfer.source.size != copied ||
                         (transfer.kind != OP_DOWNLOAD && transfer.target.size != copied);
-    if (source.type == CU_MEMORYTYPE_ARRAY && transfer.kind == OP_DOWNLOAD)
-        transfer.has_gaps = true;
-    else if (source.type == CU_MEMORYTYPE_ARRAY || target.type == CU_MEMORYTYPE_ARRAY)
-        transfer.kind = OP_OTHER;
     return transfer;
+}
+
+struct transfer transfer_3d_peer(const CUDA_MEMCPY3D_PEER *copy)
+{
+    CUDA_MEMCPY3D plain;
+
+    /* The two differ only in that the contexts stand where the other has reserved fields. */
+    _Static_assert(
+        sizeof plain == sizeof *copy &&
+            offsetof(CUDA_MEMCPY3D, reserved0) == offsetof(CUDA_MEMCPY3D_PEER, srcContext) &&
+            offsetof(CUDA_MEMCPY3D, reserved1) == offsetof(CUDA_MEMCPY3D_PEER, dstContext),
+        "a peer copy is laid out like a plain one");
+    memcpy(&plain, copy, sizeof plain);
+    return transfer_3d(&plain);
+}
+
+struct transfer transfer_3d_batched(const CUDA_MEMCPY3D_BATCH_OP *copy)
+{
+    const CUextent3D *extent = &copy->extent;
+    const CUmemcpy3DOperand *source = &copy->src;
+    const CUmemcpy3DOperand *target = &copy->dst;
+    uint64_t elements = extent->width * extent->height * extent->depth;
+
+    if (target->type != CU_MEMCPY_OPERAND_TYPE_POINTER)
+        return transfer_into_array(elements);
+    /* Lengths are then in the array's elements, whose size the call does not give. */
+    if (source->type != CU_MEMCPY_OPERAND_TYPE_POINTER) {
+        struct transfer transfer = transfer_from_array(target->op.ptr.ptr, false, elements);
+
+        transfer.kind = transfer.kind == OP_DOWNLOAD ? OP_DOWNLOAD : OP_OTHER;
+        return transfer;
+    }
+    return transfer_3d(&(CUDA_MEMCPY3D){
+        .srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+        .srcDevice = source->op.ptr.ptr,
+        .srcPitch = larger(source->op.ptr.rowLength, extent->width),
+        .srcHeight = larger(source->op.ptr.layerHeight, extent->height),
+        .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+        .dstDevice = target->op.ptr.ptr,
+        .dstPitch = larger(target->op.ptr.rowLength, extent->width),
+        .dstHeight = larger(target->op.ptr.layerHeight, extent->height),
+        .WidthInBytes = extent->width,
+        .Height = extent->height,
+        .Depth = extent->depth,
+    });
 }
 
 struct transfer transfer_2d(const CUDA_MEMCPY2D *copy)
@@ -134,5 +213,26 @@ struct transfer transfer_memset(uint64_t target, size_t pitch, size_t row_bytes,
 {
     uint64_t size = rows && row_bytes ? (rows - 1) * pitch + row_bytes : 0;
 
-    return (struct transfer){OP_MEMSET, {target, size}, {0, 0}, size != rows * row_bytes};
+    return (struct transfer){
+        .kind = OP_MEMSET, .target = {target, size}, .has_gaps = size != rows * row_bytes};
+}
+
+bool transfer_mem_op(const CUstreamBatchMemOpParams *operation, struct transfer *transfer)
+{
+    *transfer = (struct transfer){0};
+    switch (operation->operation) {
+    case CU_STREAM_MEM_OP_WRITE_VALUE_32:
+        *transfer = transfer_memset(operation->writeValue.address, 0, sizeof(uint32_t), 1);
+        return true;
+    case CU_STREAM_MEM_OP_WRITE_VALUE_64:
+        *transfer = transfer_memset(operation->writeValue.address, 0, sizeof(uint64_t), 1);
+        return true;
+    case CU_STREAM_MEM_OP_WAIT_VALUE_32:
+    case CU_STREAM_MEM_OP_WAIT_VALUE_64:
+    case CU_STREAM_MEM_OP_BARRIER:
+    case CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES:
+        return true;
+    default:
+        return false;
+    }
 }

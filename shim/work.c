@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "shim/settings.h"
+#include "shim/tensor_map.h"
 
 static struct work *allocate(uint32_t args_size)
 {
@@ -35,6 +36,8 @@ static void copy_packed_args(struct work *work, void **extra)
 
 struct work *work_from_launch(const CUDA_KERNEL_NODE_PARAMS *launch)
 {
+    if (!launch->func && launch->kern)
+        kernel_table_note_library_kernel(launch->kern);
     CUfunction function = launch->func ? launch->func : (CUfunction)launch->kern;
     const struct kernel *kernel = kernel_table_find(function);
     struct work *work = kernel ? allocate(kernel->args_size) : NULL;
@@ -79,40 +82,67 @@ static struct region *region_at(struct operation *op, uint64_t address)
     return NULL;
 }
 
-static void add_pointer(struct work *work, struct place place, uint32_t offset, enum dtype declared)
+static void add_region(struct operation *op, const struct region *found, uint32_t offset)
 {
-    struct operation *op = &work->op;
-    struct region found;
-    uint64_t address;
+    struct region *region = region_at(op, found->address);
 
-    memcpy(&address, work->args + offset, sizeof address);
-    if (!address || !memory_resolve_pointer(place, address, declared, &found))
-        return;
-
-    struct region *region = region_at(op, address);
     if (!region && op->region_count == MAX_REGIONS) {
         op->incomplete = true;
         return;
     }
     if (!region) {
         region = &op->regions[op->region_count++];
-        *region = found;
+        *region = *found;
+    } else if (found->size > region->size) {
+        region->size = found->size;
+        region->bounds = found->bounds;
     }
+    if (region->dtype == DTYPE_UNKNOWN && !region->rank)
+        region->dtype = found->dtype;
     if (region->arg_count < MAX_REGION_ARGS)
         region->args[region->arg_count++] = (uint16_t)offset;
 }
 
-/* Pointers hide in structs too, so every aligned word is a candidate. */
+static void add_pointer(struct work *work, struct place place, uint32_t offset, enum dtype declared)
+{
+    struct region found;
+    uint64_t address;
+
+    memcpy(&address, work->args + offset, sizeof address);
+    if (address && memory_resolve_pointer(place, address, declared, &found))
+        add_region(&work->op, &found, offset);
+}
+
+/* Returns whether a tensor map stands at `offset`. */
+static bool add_tensor_map(struct work *work, struct place place, uint32_t offset)
+{
+    struct mapped_tensor tensor;
+    struct region found;
+
+    if (!tensor_map_find(work->args + offset, &tensor))
+        return false;
+    if (memory_resolve_tensor(place, tensor.range, tensor.dtype, &found))
+        add_region(&work->op, &found, offset);
+    return true;
+}
+
+/* Pointers and tensor maps hide in structs too, so every aligned word is a candidate. */
 static void resolve_arguments(struct work *work, struct place place)
 {
     enum { WORD = sizeof(uint64_t) };
+    bool has_maps = tensor_maps_in_use();
 
     for (uint32_t i = 0; i < work->kernel->param_count; i++) {
         const struct kernel_param *param = &work->kernel->params[i];
+        uint32_t end = param->offset + param->size;
 
-        for (uint32_t at = (param->offset + WORD - 1) / WORD * WORD;
-             at + WORD <= param->offset + param->size; at += WORD)
-            add_pointer(work, place, at, param->dtype);
+        for (uint32_t at = (param->offset + WORD - 1) / WORD * WORD; at + WORD <= end; at += WORD) {
+            if (has_maps && (at - param->offset) % TENSOR_MAP_ALIGNMENT == 0 &&
+                at + sizeof(CUtensorMap) <= end && add_tensor_map(work, place, at))
+                at += sizeof(CUtensorMap) - WORD;
+            else
+                add_pointer(work, place, at, param->dtype);
+        }
     }
 }
 
@@ -133,13 +163,12 @@ static void resolve_transfer(struct work *work)
         op->host_address = transfer->source.base;
     if (op->kind == OP_DOWNLOAD)
         op->host_address = transfer->target.base;
-    /* What the host saw of a pitched source is not a region, so it stays unchecked. */
-    op->incomplete = op->kind == OP_OTHER || (op->kind == OP_DOWNLOAD && transfer->has_gaps);
-    if (op->incomplete)
+    op->incomplete = op->kind == OP_OTHER || transfer->from_array;
+    if (op->kind == OP_OTHER || (op->kind == OP_DOWNLOAD && op->incomplete))
         return;
     if (op->kind != OP_DOWNLOAD)
         add_extent(op, transfer->target, transfer->has_gaps ? ACCESS_UNKNOWN : ACCESS_WRITE);
-    if (op->kind == OP_DOWNLOAD || op->kind == OP_COPY)
+    if ((op->kind == OP_DOWNLOAD || op->kind == OP_COPY) && !transfer->from_array)
         add_extent(op, transfer->source, ACCESS_READ);
 }
 
@@ -163,6 +192,29 @@ void work_resolve(struct work *work, struct place place)
     }
 }
 
+bool work_trim_observation(const struct work *work, struct observation *observation)
+{
+    const struct rows *rows = &work->transfer.source_rows;
+    struct snapshot *seen = &observation->before;
+
+    if (work->op.kind != OP_DOWNLOAD || !work->transfer.has_gaps)
+        return true;
+    if (seen->form != SNAPSHOT_VALUES)
+        return false;
+    unsigned char *bytes = (unsigned char *)seen->data;
+
+    for (uint64_t row = 0, kept_until = 0; kept_until < seen->size; row++) {
+        uint64_t begin =
+            smaller(row / rows->per_slice * rows->slice_pitch + row % rows->per_slice * rows->pitch,
+                    seen->size);
+
+        if (begin > kept_until)
+            memset(bytes + kept_until, 0, begin - kept_until);
+        kept_until = larger(kept_until + 1, begin + rows->bytes);
+    }
+    return true;
+}
+
 static bool same_range(struct range a, struct range b)
 {
     return a.base == b.base && a.size == b.size;
@@ -177,7 +229,8 @@ bool work_same_request(const struct work *a, const struct work *b)
            a->op.shared_bytes == b->op.shared_bytes &&
            same_range(a->transfer.target, b->transfer.target) &&
            same_range(a->transfer.source, b->transfer.source) &&
-           a->transfer.has_gaps == b->transfer.has_gaps;
+           a->transfer.has_gaps == b->transfer.has_gaps &&
+           memcmp(&a->transfer.source_rows, &b->transfer.source_rows, sizeof(struct rows)) == 0;
 }
 
 bool work_ends_step(const struct work *work)

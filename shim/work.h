@@ -4,15 +4,26 @@
 
 #include <stdatomic.h>
 
+#include "report/writer.h"
 #include "shim/kernel_table.h"
 #include "shim/memory.h"
+
+/* How the rows of a pitched copy's end lie, from its first byte. */
+struct rows {
+    uint64_t bytes;
+    uint64_t pitch;
+    uint64_t per_slice;
+    uint64_t slice_pitch;
+};
 
 /* A copy or memset as the application asks for it. A length runs from first byte to last. */
 struct transfer {
     enum op_kind kind;
     struct range target;
     struct range source;
-    bool has_gaps; /* it is pitched, and skips bytes within those lengths */
+    bool has_gaps;   /* it is pitched, and skips bytes within those lengths */
+    bool from_array; /* then `source` is empty */
+    struct rows source_rows;
 };
 
 /* Counted, and not changed once its regions are resolved. */
@@ -32,6 +43,11 @@ struct work *work_from_transfer(const struct transfer *transfer);
 
 /* Finds the regions, in memory as it is now. Needs the recorder's lock. */
 void work_resolve(struct work *work, struct place place);
+
+/* Takes out of a snapshot in a finished frame what the program did not see: the bytes between a
+ * pitched download's rows become zeros. False if it cannot be done, and the snapshot is of no use.
+ */
+bool work_trim_observation(const struct work *work, struct observation *observation);
 
 bool work_same_request(const struct work *a, const struct work *b);
 bool work_ends_step(const struct work *work);

@@ -41,6 +41,7 @@ def test_preload_exports_the_hook_table_and_nothing_else():
     assert exports(PRELOAD) - torch == hooks | {
         "phaseshim_link",
         "dlsym",
+        *("execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe", "fexecve"),
         "cuGetProcAddress",
         "cuGetProcAddress_v2",
     }

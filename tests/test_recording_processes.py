@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import signal
 import socket
 import time
@@ -57,6 +58,7 @@ def test_report_says_where_it_came_from(gpu):
     assert recording.run["settings"]["every"] == 5
     (device,) = recording.of_type("device")
     assert device["name"] and device["sm"] >= 75
+    assert re.fullmatch(r"GPU-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", device["uuid"])
     assert any("libcuda.so" in lib["path"] for lib in recording.of_type("libraries")[-1]["loaded"])
 
 
@@ -77,6 +79,60 @@ def test_a_second_process_of_the_run_gets_a_report_of_its_own_and_says_so(gpu):
     assert first.run["family"] == second.run["family"]
     (line,) = run.stderr.splitlines()
     assert numbered in line
+
+
+def test_missing_folders_are_made(gpu):
+    run = gpu.record(PIPELINE, env={"PHASESHIM_OUTPUT": "a/rank %r/run.json", "RANK": 2})
+    assert run.stderr == ""
+    assert Recording(gpu.folder / "a/rank 2/run.json").is_whole
+
+
+@pytest.mark.parametrize("output", ["new/run/", "there"])
+def test_a_folder_gets_a_report_for_each_process(gpu, output):
+    (gpu.folder / "there").mkdir()
+    script = 'RANK=0 "$0"; RANK=1 "$0"; RANK=1 "$0"; true'
+    run = gpu.record("sh", "-c", script, PIPELINE, env={"PHASESHIM_OUTPUT": output})
+    runs = {path.name: Recording(path).run for path in run.report.glob("*.json")}
+    last = max(each["pid"] for name, each in runs.items() if name.count(".") == 2)
+    ranks = {name: each["rank"] for name, each in runs.items()}
+    assert ranks == {"rank-0.json": 0, "rank-1.json": 1, f"rank-1.{last}.json": 1}
+    assert run.stderr == ""
+
+
+def test_a_rerun_into_a_folder_removes_that_runs_reports_and_nothing_else(gpu):
+    env = {"PHASESHIM_OUTPUT": "run/"}
+    gpu.record("sh", "-c", '"$0"; "$0"; RANK=1 "$0"; RANK=2 "$0"; true', PIPELINE, env=env)
+    gpu.record(PIPELINE, env={**env, "RANK": 3})
+    folder = gpu.folder / "run"
+    (folder / "rank-2.json").rename(folder / "kept.json")
+    (folder / "rank-2.json").write_text("precious")
+    rerun = gpu.record(PIPELINE, env=env)
+    assert {path.name for path in folder.iterdir()} == {
+        "kept.json",
+        *(f"rank-{rank}.json{suffix}" for rank in (0, 2, 3) for suffix in ("", ".values")),
+    }
+    assert Recording(folder / "rank-0.json").run["pid"] == rerun.pid
+
+
+@pytest.mark.parametrize("how", ["spawn", "fork"])
+def test_a_program_that_a_recording_one_starts_has_a_report_of_its_own(gpu, how):
+    run = gpu.record(program("routes_and_memory/execs"), how)
+    child, parent = (Recording(gpu.folder / name) for name in reports(gpu))
+    assert parent.is_whole and child.is_whole
+    assert [parent.outputs("kernel"), child.outputs("kernel")] == [[line] for line in printed(run)]
+
+
+@pytest.mark.parametrize(
+    "how", ["execve", "execl", "execle", "execlp", "execvp", "fexecve", "after-failing"]
+)
+def test_a_process_that_execs_leaves_a_whole_report_and_begins_another(gpu, how):
+    run = gpu.record(program("routes_and_memory/execs"), how)
+    after, before = (Recording(gpu.folder / name) for name in reports(gpu))
+    assert (before.state, after.state) == ("idle", "done")
+    assert before.run["pid"] == after.run["pid"]
+    assert [before.outputs("download"), after.outputs("download")] == [
+        [line] for line in printed(run)
+    ]
 
 
 def test_a_live_process_keeps_its_report(gpu):

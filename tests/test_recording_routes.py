@@ -31,10 +31,30 @@ def test_launch_is_seen_by_each_route(gpu, route, form, stream):
 
 
 @pytest.mark.parametrize(
-    "words", ["params", "extra", "config", "config extra", "cooperative", "library"]
+    ("form", "stream"), [("legacy", LEGACY_STREAM), ("per-thread", PER_THREAD_STREAM)]
 )
-def test_each_form_of_launch_is_described(gpu, words):
-    recording, launch = recorded_launch(gpu, *words.split())
+@pytest.mark.parametrize(
+    "words",
+    [
+        "params",
+        "extra",
+        "cooperative",
+        "config",
+        "config extra",
+        "config cooperative",
+        "config cluster",
+        "config programmatic",
+        "library",
+        "library extra",
+        "library config",
+        "library cooperative",
+        "library converted",
+        "listed",
+    ],
+)
+def test_each_form_of_launch_is_described(gpu, words, form, stream):
+    recording, launch = recorded_launch(gpu, *words.split(), form)
+    assert launch["stream"] == stream
     (kernel,) = recording.of_type("kernel")
     assert kernel["name"] == "scale(float*, float const*, float, unsigned int)"
     assert kernel["params"] == [[0, 8], [8, 8], [16, 4], [20, 4]]
@@ -44,6 +64,28 @@ def test_each_form_of_launch_is_described(gpu, words):
     assert recording.values.blob(launch["args"]).values == struct.pack("<QQfI", *pointers, 2, 100)
     described = [(region["arg"], region["bytes"], region["dtype"]) for region in launch["regions"]]
     assert described == [([0], 400, "float32"), ([8], 400, "float32")]
+
+
+@pytest.mark.parametrize(
+    ("words", "second"), [("tiled", 65536), ("im2col", 65536), ("replaced", 131072)]
+)
+def test_a_tensor_map_gives_its_tensor_as_a_region(gpu, words, second):
+    _, recording = record_unharmed(gpu, program("routes_and_memory/tensor_maps"), words)
+    (kernel,) = recording.of_type("kernel")
+    _, (alone, _), (bundle, _) = kernel["params"]
+    direct, replayed = recording.of_kind("kernel")
+    last_row = 3 * 128 + 1024
+    for launch in direct, replayed:
+        described = [
+            (region["arg"], region.get("offset"), region["bytes"], region.get("dtype"))
+            for region in launch["regions"]
+        ]
+        assert described == [
+            ([alone], 4096, last_row + 16 * 2, "bfloat16"),
+            ([bundle], None, 400, None),
+            ([bundle + 128], second, last_row + 16 * 4, "float32"),
+        ]
+        assert all(launch["in"])
 
 
 def test_lookups_are_as_without_the_shim(gpu):

@@ -47,9 +47,8 @@ def test_a_value_with_a_newline_and_stray_bytes_still_takes_one_line(gpu):
 @pytest.mark.parametrize(
     ("output", "reason"),
     [
-        ("missing/report.json", "No such file or directory"),
+        ("file/folder/", "Not a directory"),
         ("file/report.json", "Not a directory"),
-        ("folder.values", "Is a directory"),
         ("folder", "folder.values: "),
         ("link", "it is a symbolic link"),
         ("/dev/null", "it is not a regular file"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import floats, printed, program, record_unharmed
+from harness import compare, floats, printed, program, record_unharmed
 
 FORMS = 29
 
@@ -57,3 +57,82 @@ def test_a_modules_variable_is_known_to_be_on_the_device(gpu):
     run, recording = record_unharmed(gpu, program("module_global"))
     assert [op["kind"] for op in recording.operations] == ["upload", "copy", "download", "download"]
     assert recording.outputs("download") == printed(run) == [floats([1, 2, 3, 4])] * 2
+
+
+RARER = "routes_and_memory/rarer_transfers"
+
+
+def rarer_transfers(gpu, name, word):
+    """The recording, and the operations between the program's set-up and its last download."""
+    run, recording = record_unharmed(gpu, program(name), word)
+    upload, _, *transfers, _ = recording.operations
+    target = upload["regions"][0]["owner"]
+    memory = bytearray(recording.output(upload).values)
+    for op in transfers:
+        if op["regions"] and op["regions"][0].get("owner") == target:
+            begin, written = op["regions"][0].get("offset", 0), recording.output(op)
+            memory[begin : begin + written.size] = written.values
+    assert memory == printed(run)[-1]
+    return run, recording, transfers
+
+
+def outline(op):
+    return op["kind"], *(region["bytes"] for region in op["regions"])
+
+
+@pytest.mark.parametrize(("name", "stream"), [(RARER, "1"), (RARER + "_per_thread", "2")])
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("values", [("memset", 4), ("memset", 8), ("memset", 4), ("memset", 8)]),
+        ("peers", [("copy", 20, 20), ("copy", 24, 24), ("copy", 96, 48), ("copy", 96, 48)]),
+    ],
+)
+def test_written_values_and_peer_copies_are_recorded(gpu, name, stream, word, expected):
+    _, recording, transfers = rarer_transfers(gpu, name, word)
+    assert recording.is_whole
+    assert [outline(op) for op in transfers] == expected
+    assert {op["stream"] for op in transfers} == {stream}
+
+
+@pytest.mark.parametrize("name", [RARER, RARER + "_per_thread"])
+def test_a_batch_is_recorded_as_its_transfers(gpu, name):
+    _, recording, transfers = rarer_transfers(gpu, name, "batches")
+    assert recording.is_whole
+    assert [outline(op) for op in transfers] == [
+        ("copy", 20, 20),
+        ("upload", 24),
+        ("download", 28),
+        ("copy", 48, 48),
+        ("copy", 96, 48),
+    ]
+    assert recording.output(transfers[2]).values == floats(1000.1 + n for n in range(2, 9))
+
+
+@pytest.mark.parametrize("name", [RARER, RARER + "_per_thread"])
+def test_what_comes_out_of_an_array_is_recorded(gpu, name):
+    run, recording, transfers = rarer_transfers(gpu, name, "arrays")
+    assert [outline(op) for op in transfers] == [("other",)] * 4 + [("copy", 32), ("download", 64)]
+    assert ["incomplete" in op for op in transfers] == [True] * 5 + [False]
+    assert recording.output(transfers[-1]).values == printed(run)[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "env", "verdict"),
+    [
+        ("padding=200", {}, "match"),
+        ("factor=3", {}, "diverged"),
+        ("padding=200", {"PHASESHIM_MAX_VALUES": 0}, "inconclusive"),
+    ],
+)
+def test_a_pitched_download_is_compared_without_its_padding(gpu, words, env, verdict):
+    eager = gpu.record(program(RARER), "pitched", env=env)
+    replay = gpu.record(program(RARER), "pitched", "replay", words, env=env)
+    assert (eager.stdout == replay.stdout) == (verdict != "diverged")
+    assert compare(eager.report, replay.report)["verdict"] == verdict
+
+
+def test_the_devices_address_for_host_memory_is_not_read_on_the_host(gpu):
+    _, recording, transfers = rarer_transfers(gpu, RARER, "host-alias")
+    assert recording.is_whole
+    assert transfers[1]["kind"] == "upload"

@@ -1,4 +1,4 @@
-/* shim/handlers/allocations.c: memory coming and going. */
+/* shim/handlers/allocations.c: device, managed and host memory coming and going. */
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
 #include "shim/lifetimes.h"
@@ -9,12 +9,8 @@ static void add(uint64_t address, uint64_t size, enum memory_kind kind)
 {
     struct place place;
 
-    if (size == 0)
-        return;
-    if (place_of_thread(&place))
+    if (size && lifetime_find_place(address, &place))
         lifetime_begin((struct range){address, size}, kind, place);
-    else
-        recorder_stop("the driver does not name an allocation's context");
 }
 
 CUresult on_cuMemAlloc_v2(const struct call *call, CUdeviceptr *address, size_t size)
@@ -40,56 +36,33 @@ CUresult on_cuMemAllocManaged(const struct call *call, CUdeviceptr *address, siz
                               unsigned flags)
 {
     CUresult result = REAL(call, cuMemAllocManaged)(address, size, flags);
+    struct place place;
 
-    if (result == CUDA_SUCCESS && flags == CU_MEM_ATTACH_GLOBAL)
-        add(*address, size, MEMORY_MANAGED);
+    if (result == CUDA_SUCCESS && size && lifetime_find_place(*address, &place)) {
+        struct memory memory = lifetime_managed((struct range){*address, size}, place, flags);
+
+        lifetime_begin_as(&memory);
+    }
     return result;
 }
 
-/* A pool may lie on another device or on the host, where this context need not have access. */
-static bool is_on_device(CUdeviceptr address, CUdevice device)
+/* Where attachments count, probes keep off for good: they know no stream's place in the order. */
+CUresult on_cuStreamAttachMemAsync(const struct call *call, CUstream stream, CUdeviceptr address,
+                                   size_t size, unsigned flags)
 {
-    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    unsigned type = 0;
-    int ordinal = CU_DEVICE_INVALID;
-    CUstreamCaptureMode mode = capture_mode_relax();
-    CUresult result =
-        driver.cuPointerGetAttributes(2, wanted, (void *[]){&type, &ordinal}, address);
+    struct memory memory = {0};
 
-    capture_mode_restore(mode);
-    return recorder_check(result, "find the device of a pool's memory") &&
-           type == CU_MEMORYTYPE_DEVICE && ordinal == device;
-}
+    recorder_lock();
+    memory_find(address, &memory);
+    recorder_unlock();
+    bool restricts = memory.kind == MEMORY_MANAGED && memory.devices != ALL_DEVICES &&
+                     flags != CU_MEM_ATTACH_GLOBAL;
+    uint64_t revoked = restricts ? memory.devices : 0;
 
-static void add_from_pool(CUdeviceptr address, size_t size, CUstream stream)
-{
-    struct context *context;
-    enum stream_use use = stream_use(stream, &context);
+    lifetime_begin_revoke(memory.range, revoked, explicit_stream(call, stream));
+    CUresult result = REAL(call, cuStreamAttachMemAsync)(stream, address, size, flags);
 
-    stream_heed_answer(use, CUDA_SUCCESS);
-    /* Under capture the call makes a node, whose memory exists only while its graph runs. */
-    if (use == STREAM_RUNNING && context && size && is_on_device(address, context->place.device))
-        lifetime_begin((struct range){address, size}, MEMORY_POOL, context->place);
-}
-
-CUresult on_cuMemAllocAsync(const struct call *call, CUdeviceptr *address, size_t size,
-                            CUstream stream)
-{
-    CUresult result = REAL(call, cuMemAllocAsync)(address, size, stream);
-
-    if (result == CUDA_SUCCESS)
-        add_from_pool(*address, size, explicit_stream(call, stream));
-    return result;
-}
-
-CUresult on_cuMemAllocFromPoolAsync(const struct call *call, CUdeviceptr *address, size_t size,
-                                    CUmemoryPool pool, CUstream stream)
-{
-    CUresult result = REAL(call, cuMemAllocFromPoolAsync)(address, size, pool, stream);
-
-    if (result == CUDA_SUCCESS)
-        add_from_pool(*address, size, explicit_stream(call, stream));
+    lifetime_end_revoke(memory.range, revoked, result);
     return result;
 }
 
@@ -103,13 +76,51 @@ CUresult on_cuMemAllocHost_v2(const struct call *call, void **address, size_t si
     return result;
 }
 
+/* For the host memory that is the exception: its address on the device must be asked for. */
+static void add_mapped_host(void *host, size_t size, enum memory_kind kind, bool portable)
+{
+    CUdeviceptr address = 0;
+    struct place place;
+
+    if (!size || !lifetime_find_place((uintptr_t)host, &place))
+        return;
+    CUstreamCaptureMode mode = capture_mode_relax();
+    CUresult result = driver.cuMemHostGetDevicePointer_v2(&address, host, 0);
+
+    capture_mode_restore(mode);
+    /* It is not mapped, so no kernel can use it. */
+    if (result == CUDA_ERROR_INVALID_VALUE ||
+        !recorder_check(result, "find host memory's address on the device"))
+        return;
+
+    struct memory memory = memory_of_kind((struct range){address, size}, kind, place);
+    bool has_one_address = address == (uintptr_t)host;
+
+    memory.host_address = has_one_address ? 0 : (uintptr_t)host;
+    memory.readers = portable && has_one_address ? READ_BY_DEVICES : READ_BY_OWNER;
+    memory.devices = ALL_DEVICES;
+    lifetime_begin_as(&memory);
+}
+
 CUresult on_cuMemHostAlloc(const struct call *call, void **address, size_t size, unsigned flags)
 {
     CUresult result = REAL(call, cuMemHostAlloc)(address, size, flags);
 
-    /* Write-combined memory has another address on the device. */
-    if (result == CUDA_SUCCESS && !(flags & CU_MEMHOSTALLOC_WRITECOMBINED))
+    if (result == CUDA_SUCCESS && (flags & CU_MEMHOSTALLOC_WRITECOMBINED))
+        add_mapped_host(*address, size, MEMORY_PINNED, flags & CU_MEMHOSTALLOC_PORTABLE);
+    else if (result == CUDA_SUCCESS)
         add((uintptr_t)*address, size, MEMORY_PINNED);
+    return result;
+}
+
+CUresult on_cuMemHostRegister_v2(const struct call *call, void *address, size_t size,
+                                 unsigned flags)
+{
+    CUresult result = REAL(call, cuMemHostRegister_v2)(address, size, flags);
+
+    /* To read another device's registers is to act on it. */
+    if (result == CUDA_SUCCESS && !(flags & CU_MEMHOSTREGISTER_IOMEMORY))
+        add_mapped_host(address, size, MEMORY_REGISTERED, flags & CU_MEMHOSTREGISTER_PORTABLE);
     return result;
 }
 
@@ -132,44 +143,4 @@ CUresult on_cuMemFreeHost(const struct call *call, void *address)
     struct range range = lifetime_begin_free((uintptr_t)address, NULL);
 
     return lifetime_end_release(range, REAL(call, cuMemFreeHost)(address));
-}
-
-CUresult on_cuMemUnmap(const struct call *call, CUdeviceptr address, size_t size)
-{
-    struct range range = {address, size};
-
-    lifetime_begin_release(range, NULL);
-    return lifetime_end_release(range, REAL(call, cuMemUnmap)(address, size));
-}
-
-/* A mapping cannot be read until access is granted, so this and not cuMemMap is where it begins.
- * Of several devices that may read it, the calling thread's is the one that gets to probe it. */
-CUresult on_cuMemSetAccess(const struct call *call, CUdeviceptr address, size_t size,
-                           const CUmemAccessDesc *grants, size_t count)
-{
-    struct range range = {address, size};
-    struct place place = {NULL, CU_DEVICE_INVALID};
-    bool granted = false;
-    bool revoked = false;
-    bool placed = place_of_thread(&place);
-
-    for (size_t i = 0; grants && i < count; i++) {
-        bool on_device = grants[i].location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-
-        if (on_device && !placed && place.device == CU_DEVICE_INVALID)
-            place.device = grants[i].location.id;
-        if (grants[i].flags == CU_MEM_ACCESS_FLAGS_PROT_NONE)
-            revoked = true;
-        else
-            granted |= on_device && grants[i].location.id == place.device;
-    }
-    if (revoked)
-        lifetime_begin_release(range, NULL);
-    CUresult result = REAL(call, cuMemSetAccess)(address, size, grants, count);
-
-    if (revoked)
-        lifetime_end_release(range, result);
-    else if (granted && size && result == CUDA_SUCCESS)
-        lifetime_begin(range, MEMORY_MAPPED, place);
-    return result;
 }

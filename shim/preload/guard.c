@@ -7,12 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "shim/message.h"
 #include "shim/preload/preload.h"
 
 static _Atomic(const struct core *) running_core;
 static _Thread_local bool inside_core __attribute__((tls_model("initial-exec")));
+static _Atomic pid_t core_process;
 static char own_path[PATH_MAX];
 
 /* LD_PRELOAD is often relative, and the program may change directory before it uses CUDA. */
@@ -51,7 +53,13 @@ static void load_core(void)
         return;
     }
     pthread_atfork(NULL, NULL, pass_through_in_child);
+    core_process = getpid();
     running_core = start(PHASESHIM_VERSION, driver_symbol);
+}
+
+bool core_is_of_this_process(void)
+{
+    return core_process == getpid();
 }
 
 const struct core *core_enter(bool load, int *saved_errno)

@@ -26,3 +26,6 @@ void *driver_entry(enum hook hook);
  * pass `saved_errno` to core_leave. Only a CUDA call may `load` it. */
 const struct core *core_enter(bool load, int *saved_errno);
 void core_leave(int saved_errno);
+
+/* False also in a child of vfork, which shares the memory of the process that loaded it. */
+bool core_is_of_this_process(void);

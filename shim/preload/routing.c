@@ -10,6 +10,11 @@
 
 #define DRIVER_LIBRARY "libcuda.so.1"
 
+/* cuda.h does not declare every per-thread form. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define EXPORT(symbol, handler, default_stream, params, args) __typeof__(CUresult params) symbol;
+#include "shim/hooks.def"
+
 static const struct {
     const char *name;
     void *address;

@@ -34,3 +34,5 @@ executable('transfers_per_thread', 'transfers.c',
 )
 
 shared_module('lookups_plugin', 'lookups_plugin.c', name_prefix: '', dependencies: libdl)
+
+subdir('routes_and_memory')

@@ -142,3 +142,24 @@ Test(memory, floats_that_are_moved_as_integers_stay_floats)
     memory_describe_block(BASE, 16, DTYPE_FLOAT16, (uint32_t[]){8}, 1);
     cr_assert_eq(resolve(BASE, DTYPE_INT64).dtype, DTYPE_FLOAT16);
 }
+
+static struct region resolve_tensor(uint64_t address, uint64_t size)
+{
+    struct region region = {0};
+
+    memory_resolve_tensor(here, (struct range){address, size}, DTYPE_FLOAT16, &region);
+    return region;
+}
+
+Test(memory, a_tensor_maps_extent_counts_as_far_as_its_owner_goes)
+{
+    add(BASE, LARGE, MEMORY_DEVICE);
+    cr_assert_eq(resolve_tensor(BASE + PAGE, 2 * WINDOW).size, 2 * WINDOW);
+    cr_assert_eq(resolve_tensor(BASE + PAGE, 2 * LARGE).size, LARGE - PAGE);
+
+    memory_add_block((struct range){BASE, 512}, false);
+    cr_assert_eq(resolve_tensor(BASE, PAGE).size, 512);
+    memory_describe_block(BASE, 64, DTYPE_FLOAT16, (uint32_t[]){32}, 1);
+    cr_assert_eq(resolve_tensor(BASE, PAGE).bounds, BOUNDS_TENSOR);
+    cr_assert_eq(resolve_tensor(BASE, 32).size, 32);
+}

@@ -1,0 +1,169 @@
+/* shim/handlers/modules.c: modules and libraries, whose kernels and variables go with them. */
+#include <stdlib.h>
+
+#include "shim/handlers/handlers.h"
+#include "shim/lifetimes.h"
+#include "shim/recorder.h"
+
+struct module {
+    struct range handle;
+    const void *source; /* whose unloading ends it: itself, or its library */
+};
+
+static struct range_map modules; /* needs the recorder's lock */
+
+/* Stands for the library of a module that came some other way, as from cuFuncGetModule. */
+static const char some_library;
+
+static CUresult note_module(const CUmodule *handle, CUlibrary library, CUresult result)
+{
+    if (result != CUDA_SUCCESS)
+        return result;
+    struct module *module = malloc(sizeof *module);
+
+    recorder_lock();
+    free(range_map_take(&modules, (uintptr_t)*handle, 1));
+    if (module) {
+        *module = (struct module){handle_range(*handle), library ? (void *)library : *handle};
+        range_map_put(&modules, module);
+    }
+    recorder_unlock();
+    return result;
+}
+
+CUresult on_cuModuleLoad(const struct call *call, CUmodule *module, const char *path)
+{
+    return note_module(module, NULL, REAL(call, cuModuleLoad)(module, path));
+}
+
+CUresult on_cuModuleLoadData(const struct call *call, CUmodule *module, const void *image)
+{
+    return note_module(module, NULL, REAL(call, cuModuleLoadData)(module, image));
+}
+
+CUresult on_cuModuleLoadDataEx(const struct call *call, CUmodule *module, const void *image,
+                               unsigned count, CUjit_option *options, void **values)
+{
+    return note_module(module, NULL,
+                       REAL(call, cuModuleLoadDataEx)(module, image, count, options, values));
+}
+
+CUresult on_cuModuleLoadFatBinary(const struct call *call, CUmodule *module, const void *image)
+{
+    return note_module(module, NULL, REAL(call, cuModuleLoadFatBinary)(module, image));
+}
+
+CUresult on_cuLibraryGetModule(const struct call *call, CUmodule *module, CUlibrary library)
+{
+    return note_module(module, library, REAL(call, cuLibraryGetModule)(module, library));
+}
+
+CUresult on_cuLibraryGetKernel(const struct call *call, CUkernel *kernel, CUlibrary library,
+                               const char *name)
+{
+    CUresult result = REAL(call, cuLibraryGetKernel)(kernel, library, name);
+
+    if (result == CUDA_SUCCESS)
+        kernel_table_note_library_kernel(*kernel);
+    return result;
+}
+
+/* The driver may fill fewer than `count`. To note what else is there does no harm: the kind of a
+ * handle only says which query is tried first. */
+CUresult on_cuLibraryEnumerateKernels(const struct call *call, CUkernel *kernels, unsigned count,
+                                      CUlibrary library)
+{
+    CUresult result = REAL(call, cuLibraryEnumerateKernels)(kernels, count, library);
+
+    for (unsigned i = 0; result == CUDA_SUCCESS && kernels && i < count; i++)
+        kernel_table_note_library_kernel(kernels[i]);
+    return result;
+}
+
+/* A variable is known from the time that the program asks for its address. */
+static void add_variable(struct range range, const void *source, bool managed)
+{
+    struct memory memory;
+    struct place place;
+
+    recorder_lock();
+    bool known = memory_find(range.base, &memory) && memory.source == source;
+    recorder_unlock();
+    if (known || !range.size || !lifetime_find_place(range.base, &place))
+        return;
+    memory = managed ? lifetime_managed(range, place, CU_MEM_ATTACH_GLOBAL)
+                     : memory_of_kind(range, MEMORY_GLOBAL, place);
+    memory.source = source;
+    lifetime_begin_as(&memory);
+}
+
+/* The program may leave out the size. Without the address, it has no use for the variable yet. */
+#define GET_VARIABLE(name, type, source, managed)                                                  \
+    CUresult on_##name(const struct call *call, CUdeviceptr *address, size_t *size, type handle,   \
+                       const char *symbol)                                                         \
+    {                                                                                              \
+        size_t own_size = 0;                                                                       \
+        size_t *size_out = size || !address ? size : &own_size;                                    \
+        CUresult result = REAL(call, name)(address, size_out, handle, symbol);                     \
+                                                                                                   \
+        if (result == CUDA_SUCCESS && address)                                                     \
+            add_variable((struct range){*address, *size_out}, source, managed);                    \
+        return result;                                                                             \
+    }
+
+static const void *source_of(CUmodule handle)
+{
+    recorder_lock();
+    const struct module *module = range_map_find(&modules, (uintptr_t)handle, 1);
+    const void *source = module ? module->source : &some_library;
+    recorder_unlock();
+    return source;
+}
+
+GET_VARIABLE(cuModuleGetGlobal_v2, CUmodule, source_of(handle), false)
+GET_VARIABLE(cuLibraryGetGlobal, CUlibrary, handle, false)
+GET_VARIABLE(cuLibraryGetManaged, CUlibrary, handle, true)
+
+static bool may_go_with(const struct memory *memory, const void *source)
+{
+    return source && (memory->source == source || memory->source == &some_library);
+}
+
+static bool has_source(const void *module, const void *source)
+{
+    return ((const struct module *)module)->source == source;
+}
+
+static void begin_unload(const void *source)
+{
+    struct memory_filter filter = {may_go_with, source};
+
+    kernel_table_forget_handles();
+    for (struct memory memory = {0}; lifetime_next(filter, &memory);)
+        lifetime_begin_release(memory.range, NULL);
+}
+
+static CUresult end_unload(const void *source, CUresult result)
+{
+    struct memory_filter filter = {may_go_with, source};
+
+    for (struct memory memory = {0}; lifetime_next(filter, &memory);)
+        lifetime_end_release(memory.range, result);
+    recorder_lock();
+    if (result == CUDA_SUCCESS)
+        range_map_purge(&modules, has_source, source);
+    recorder_unlock();
+    return result;
+}
+
+CUresult on_cuModuleUnload(const struct call *call, CUmodule module)
+{
+    begin_unload(module);
+    return end_unload(module, REAL(call, cuModuleUnload)(module));
+}
+
+CUresult on_cuLibraryUnload(const struct call *call, CUlibrary library)
+{
+    begin_unload(library);
+    return end_unload(library, REAL(call, cuLibraryUnload)(library));
+}
