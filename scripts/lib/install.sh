@@ -7,6 +7,7 @@ build_packages=(build-essential meson ninja-build pkg-config clang libelf-dev li
 lint_packages=(git clang-format clang-tidy shellcheck)
 torch_version=2.10.0
 torch_build=cuda129_mkl_py313
+llama_cpp_version=7880
 
 as_root() {
     if ((EUID == 0)); then
@@ -56,7 +57,10 @@ install_venv() {
     fi
     python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
     say "installing ${requirements#"$repo"/} in $venv"
-    quietly python3 -m venv --clear "$venv" || die "could not create $venv"
+    # A complete one is only topped up, since another checkout may be using it.
+    if [[ ! -f $venv/requirements.txt || ! -x $venv/bin/python ]]; then
+        quietly python3 -m venv --clear "$venv" || die "could not create $venv"
+    fi
     quietly "$venv/bin/python" -m pip install -r "$requirements" ||
         die "could not install $requirements"
     cp "$requirements" "$venv/requirements.txt"
@@ -99,32 +103,37 @@ has_pytorch() {
     grep -qs "pytorch-$torch_version-$torch_build" "$torch/conda-meta/history"
 }
 
-# Returns 1, having said what to install, if there is no conda client.
-need_pytorch() {
-    need_conda_pytorch || return
-    locked torch install_frameworks || exit
+conda_client() {
+    local client
+    for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
+        have "$client" && echo "$client" && return
+    done
+    say "$1 for the stand-in comes from conda-forge; install micromamba, mamba or conda"
+    return 1
 }
 
-need_conda_pytorch() {
+# Makes a new environment: CLIENT FOLDER PACKAGE...
+conda_create() {
+    rm -rf "$2"
+    CONDA_OVERRIDE_CUDA=12.9 quietly "$1" create --yes --prefix "$2" --override-channels \
+        --channel conda-forge "${@:3}"
+}
+
+# Returns 1, having said what to install, if there is no conda client.
+need_pytorch() {
     local client
-    has_pytorch && return
-    for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
-        if have "$client"; then
-            locked torch install_pytorch "$client" || exit
-            return
-        fi
-    done
-    say "PyTorch for the stand-in comes from conda-forge; install micromamba, mamba or conda"
-    return 1
+    if ! has_pytorch; then
+        client=$(conda_client PyTorch) || return
+        locked torch install_pytorch "$client" || exit
+    fi
+    locked torch install_frameworks || exit
 }
 
 # conda-forge's build, since it carries the PTX that the stand-in executes.
 install_pytorch() {
     has_pytorch && return
     say "installing PyTorch $torch_version in $torch (10 GB, a few minutes)"
-    rm -rf "$torch"
-    CONDA_OVERRIDE_CUDA=12.9 quietly "$1" create --yes --prefix "$torch" --override-channels \
-        --channel conda-forge "pytorch=$torch_version=$torch_build*" numpy pip ||
+    conda_create "$1" "$torch" "pytorch=$torch_version=$torch_build*" numpy pip ||
         die "could not install PyTorch"
 }
 
@@ -135,6 +144,25 @@ install_frameworks() {
     quietly "$torch/bin/python" -m pip install --no-deps -r "$requirements" ||
         die "could not install $requirements"
     cp "$requirements" "$torch/requirements.txt"
+}
+
+has_llama_cpp() {
+    grep -qs "llama.cpp-$llama_cpp_version-cuda129" "$cache/llama.cpp/conda-meta/history"
+}
+
+# Returns 1 as need_pytorch does.
+need_llama_cpp() {
+    local client
+    has_llama_cpp && return
+    client=$(conda_client llama.cpp) || return
+    locked llama.cpp install_llama_cpp "$client" || exit
+}
+
+install_llama_cpp() {
+    has_llama_cpp && return
+    say "installing llama.cpp $llama_cpp_version in $cache/llama.cpp"
+    conda_create "$1" "$cache/llama.cpp" "llama.cpp=$llama_cpp_version=cuda129*" ||
+        die "could not install llama.cpp"
 }
 
 # Whether $build was configured with each of the given -Dname=value options.
