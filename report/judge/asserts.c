@@ -7,10 +7,6 @@
 #include "report/judge/notes.h"
 #include "report/judge/overlaps.h"
 #include "report/read/alloc.h"
-#include "report/read/names.h"
-
-/* These are on record, but no rule is tried on them. */
-#define CHECKER_KERNELS "phaseshim_checker_"
 
 static const char *advice_for(const struct violation *violation)
 {
@@ -58,39 +54,6 @@ static void gather_hazards(struct verdict *verdict, struct run *run)
     verdict->violations += phases->violation_count + phases->more;
 }
 
-static void find_nearest(const struct run *run, struct unmatched_rule *rule)
-{
-    uint64_t scores[NEAREST_KERNELS] = {0};
-
-    for (uint32_t k = 0; k < run->kernel_count; k++) {
-        const char *name = run->kernel_names[k];
-        bool listed = strncmp(name, CHECKER_KERNELS, strlen(CHECKER_KERNELS)) == 0;
-
-        for (uint32_t i = 0; i < rule->nearest_count; i++)
-            listed |= strcmp(rule->nearest[i], name) == 0;
-        if (listed)
-            continue;
-        /* Among equals, what a kernel does counts for more than its parameters. */
-        char *brief = short_name(name);
-        uint64_t score = (uint64_t)glob_distance(rule->transition->pattern, name) << 42 |
-                         (uint64_t)glob_distance(rule->transition->pattern, brief) << 21 |
-                         smaller(strlen(name), (1 << 21) - 1);
-        uint32_t place = rule->nearest_count;
-
-        free(brief);
-        rule->nearest_count += rule->nearest_count < NEAREST_KERNELS;
-        for (; place > 0 && scores[place - 1] > score; place--)
-            if (place < NEAREST_KERNELS) {
-                scores[place] = scores[place - 1];
-                rule->nearest[place] = rule->nearest[place - 1];
-            }
-        if (place < NEAREST_KERNELS) {
-            scores[place] = score;
-            rule->nearest[place] = name;
-        }
-    }
-}
-
 static bool fits_only_before_arming(const struct run *run, const struct unmatched_rule *rule)
 {
     bool *fits = must_alloc(run->kernel_count, sizeof *fits);
@@ -118,7 +81,8 @@ static void gather_unmatched(struct verdict *verdict, const struct machine *mach
         rule->transition = &machine->transitions[t];
         if (rule->transition->on != TRIGGER_KERNEL)
             continue;
-        find_nearest(run, rule);
+        rule->nearest_count = nearest_names(rule->transition->pattern, run->kernel_names,
+                                            run->kernel_count, rule->nearest);
         rule->only_before_armed = fits_only_before_arming(run, rule);
     }
 }

@@ -5,7 +5,11 @@
 #include <string.h>
 
 #include "report/read/alloc.h"
+#include "report/read/names.h"
 #include "report/records.h"
+
+/* These are on record, but are no operations, and no rule is tried on them. */
+#define CHECKER_KERNELS "phaseshim_checker_"
 
 enum { ANY_CHARACTER = -1, ANY_TEXT = -2 };
 
@@ -49,4 +53,46 @@ uint32_t glob_distance(const char *glob, const char *name)
         least = smaller(least, costs[i]);
     free(costs);
     return (uint32_t)least;
+}
+
+/* Among equals, what a kernel does counts for more than its parameters. */
+static uint64_t score_of(const char *glob, const char *name)
+{
+    char *brief = short_name(name);
+    uint64_t score = (uint64_t)glob_distance(glob, name) << 42 |
+                     (uint64_t)glob_distance(glob, brief) << 21 |
+                     smaller(strlen(name), (1 << 21) - 1);
+
+    free(brief);
+    return score;
+}
+
+uint32_t nearest_names(const char *glob, char *const *names, uint32_t count,
+                       const char *nearest[NEAREST_NAMES])
+{
+    uint64_t scores[NEAREST_NAMES] = {0};
+    uint32_t found = 0;
+
+    for (uint32_t n = 0; n < count; n++) {
+        bool listed = strncmp(names[n], CHECKER_KERNELS, strlen(CHECKER_KERNELS)) == 0;
+
+        for (uint32_t i = 0; i < found; i++)
+            listed |= strcmp(nearest[i], names[n]) == 0;
+        if (listed)
+            continue;
+        uint64_t score = score_of(glob, names[n]);
+        uint32_t place = found;
+
+        found += found < NEAREST_NAMES;
+        for (; place > 0 && scores[place - 1] > score; place--)
+            if (place < NEAREST_NAMES) {
+                scores[place] = scores[place - 1];
+                nearest[place] = nearest[place - 1];
+            }
+        if (place < NEAREST_NAMES) {
+            scores[place] = score;
+            nearest[place] = names[n];
+        }
+    }
+    return found;
 }

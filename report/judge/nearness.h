@@ -6,3 +6,9 @@
 /* The fewest characters to insert, drop or replace in `glob` for it to fit some part of `name`,
  * whatever the case. A demangled name is long, and a glob is about a small part of it. */
 uint32_t glob_distance(const char *glob, const char *name);
+
+enum { NEAREST_NAMES = 3 };
+
+/* Puts the different names that come nearest in `nearest`, the best first, and says how many. */
+uint32_t nearest_names(const char *glob, char *const *names, uint32_t count,
+                       const char *nearest[NEAREST_NAMES]);

@@ -3,6 +3,7 @@
 
 #include "report/judge/examine.h"
 #include "report/judge/inputs.h"
+#include "report/judge/nearness.h"
 
 enum outcome {
     OUTCOME_MATCH,
@@ -31,12 +32,10 @@ struct hazard {
     uint64_t moment; /* rises with time, within a run */
 };
 
-enum { NEAREST_KERNELS = 3 };
-
 struct unmatched_rule {
     const struct machine *machine;
     const struct transition *transition;
-    const char *nearest[NEAREST_KERNELS];
+    const char *nearest[NEAREST_NAMES];
     uint32_t nearest_count;
     bool only_before_armed; /* it fits a kernel, which did not run after the machine was armed */
 };

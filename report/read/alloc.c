@@ -1,16 +1,25 @@
 #include "report/read/alloc.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+_Thread_local jmp_buf *out_of_memory_handler;
+
+void out_of_memory(void)
+{
+    if (out_of_memory_handler)
+        longjmp(*out_of_memory_handler, 1);
+    fputs("phasediff: out of memory; record shorter runs\n", stderr);
+    exit(2);
+}
+
 static void *checked(void *memory)
 {
-    if (!memory) {
-        fputs("phasediff: out of memory; record shorter runs\n", stderr);
-        exit(2);
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 
@@ -28,6 +37,19 @@ char *must_format(const char *format, ...)
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return checked(length < 0 ? NULL : text);
+}
+
+FILE *text_begin(struct text_builder *builder)
+{
+    builder->stream = checked(open_memstream(&builder->text, &builder->size));
+    return builder->stream;
+}
+
+char *text_end(struct text_builder *builder)
+{
+    bool failed = ferror(builder->stream);
+
+    return checked(fclose(builder->stream) != 0 || failed ? NULL : builder->text);
 }
 
 void *must_grow(void *items, size_t count, size_t size)

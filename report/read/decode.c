@@ -63,12 +63,14 @@ static struct site *decode_site(struct decoder *decoder, const cJSON *record)
     *APPEND(decoder->run->sites, decoder->run->site_count) = site;
     op->kind = field_word(fields, record, "kind", op_kind_names, OP_KIND_COUNT, true);
     op->incomplete = field_flag(record, "incomplete");
+    site->label = label_decode(&decoder->run->labels, fields, record);
     if (op->kind == OP_KERNEL) {
         op->kernel =
             index_map_get(&decoder->kernels, field_count(fields, record, "kernel", UINT32_MAX));
         fields_require(fields, op->kernel-- > 0, "kernel");
         field_counts(fields, record, "grid", op->grid, 3);
         field_counts(fields, record, "block", op->block, 3);
+        op->shared_bytes = (uint32_t)field_count_or_zero(fields, record, "shared", UINT32_MAX);
         site->args = field_count_or_zero(fields, record, "args", MAX_COUNT);
     }
     if (!fields_require(fields, cJSON_IsArray(regions) && count <= MAX_REGIONS, "regions"))
@@ -149,9 +151,12 @@ static struct launch *decode_launch(struct decoder *decoder, const cJSON *record
         launch->clock.end = as_count(fields, cJSON_GetArrayItem(clock, 1), "clock", MAX_COUNT);
     }
     fields_require(fields, step > 0 && run->op_count < MAX_OPS, "step");
-    if (field_flag(record, "dropped") && run->dropped_launches++ == 0)
+    launch->label = label_decode(&run->labels, fields, record);
+    launch->dropped = field_flag(record, "dropped");
+    launch->unfinished = field_flag(record, "unfinished");
+    if (launch->dropped && run->dropped_launches++ == 0)
         run->first_dropped_step = step;
-    if (field_flag(record, "unfinished") && !run->first_unfinished_step)
+    if (launch->unfinished && !run->first_unfinished_step)
         run->first_unfinished_step = step;
     return launch;
 }
@@ -166,11 +171,28 @@ static void decode_op(struct decoder *decoder, const cJSON *record)
     decoder->next_of_launch = decoder->run->op_count;
 }
 
+static void decode_layout(struct fields *fields, const cJSON *parameters, struct layout *layout)
+{
+    const cJSON *parameter;
+
+    cJSON_ArrayForEach(parameter, parameters)
+    {
+        uint64_t offset = as_count(fields, cJSON_GetArrayItem(parameter, 0), "params", UINT32_MAX);
+        uint64_t size = as_count(fields, cJSON_GetArrayItem(parameter, 1), "params", UINT32_MAX);
+
+        *APPEND(layout->parameters, layout->count) = (struct span){offset, offset + size};
+    }
+}
+
 static void decode_kernel(struct decoder *decoder, const cJSON *record)
 {
     struct run *run = decoder->run;
     uint64_t id = field_count(&decoder->fields, record, "id", UINT32_MAX);
 
+    run->kernel_layouts =
+        must_grow(run->kernel_layouts, run->kernel_count, sizeof *run->kernel_layouts);
+    decode_layout(&decoder->fields, member(record, "params"),
+                  &run->kernel_layouts[run->kernel_count]);
     *APPEND(run->kernel_names, run->kernel_count) =
         must_format("%s", field_text(&decoder->fields, record, "name"));
     *index_map_at(&decoder->kernels, id) = run->kernel_count;
@@ -181,8 +203,8 @@ static void decode_instantiate(struct decoder *decoder, const cJSON *record)
     struct run *run = decoder->run;
     uint64_t id = field_count(&decoder->fields, record, "graph", UINT32_MAX);
 
-    *APPEND(run->graphs, run->graph_count) =
-        (struct graph){.instantiated_at = run->op_count, .capture = decoder->capture};
+    *APPEND(run->graphs, run->graph_count) = (struct graph){
+        .id = (uint32_t)id, .instantiated_at = run->op_count, .capture = decoder->capture};
     *index_map_at(&decoder->graphs, id) = run->graph_count;
 }
 
@@ -342,7 +364,8 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
                 types[i].decode(self, record);
             return;
         }
-    if (phases_decode(&self->run->phases, &self->fields, type, record, self->run->op_count))
+    if (labels_decode(&self->run->labels, &self->fields, type, record) ||
+        phases_decode(&self->run->phases, &self->fields, type, record, self->run->op_count))
         return;
     /* It may be a damaged operation, or something that a later version holds against the run. */
     if (!self->run->gap)

@@ -5,8 +5,7 @@
 #include "report/read/alloc.h"
 #include "report/read/index_map.h"
 
-/* Regions overlap where buffers share an allocation; a change belongs to the nearest pointer. */
-static bool owns_change(const struct op *op, uint32_t index)
+bool owns_change(const struct op *op, uint32_t index)
 {
     const struct region *region = op_region(op, index);
     uint64_t first_changed = region->address + op->seen[index].written.begin;

@@ -13,5 +13,8 @@ static inline bool has_own_bounds(const struct region *region)
     return region->bounds != BOUNDS_ALLOCATION && region->bounds != BOUNDS_WINDOW;
 }
 
+/* Regions overlap where buffers share an allocation; a change belongs to the nearest pointer. */
+bool owns_change(const struct op *op, uint32_t index);
+
 /* The writer of a region, looking through copies on the device. */
 uint32_t flow_source(const struct run *run, const struct op *op, uint32_t region);

@@ -164,6 +164,8 @@ static char *decode_text(struct run *run, const char *text, size_t size)
     struct document document = document_walk(text, size, decode_record, &decoder);
     char *problem = check_document(&document, &decoder, text, size);
 
+    run->report_bytes = size;
+    scope_decode(member(member(document.header, "run"), "settings"), &run->scope);
     cJSON_Delete(document.header);
     decoder_free(&decoder);
     return problem;

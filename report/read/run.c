@@ -15,8 +15,13 @@ void run_free(struct run *run)
         free(run->graphs[i].pointers);
         free(run->graphs[i].obstacle);
     }
-    for (uint32_t i = 0; i < run->kernel_count; i++)
+    for (uint32_t i = 0; i < run->kernel_count; i++) {
         free(run->kernel_names[i]);
+        free(run->kernel_layouts[i].parameters);
+    }
+    free(run->kernel_layouts);
+    scope_free(&run->scope);
+    labels_free(&run->labels);
     values_close(run->values);
     free(run->values_problem);
     free(run->gap);

@@ -2,7 +2,9 @@
  * issued. A graph launch stands as its nodes. */
 #pragma once
 
+#include "report/read/labels.h"
 #include "report/read/phases.h"
+#include "report/read/scope.h"
 #include "report/read/values.h"
 #include "report/snapshot.h"
 #include "report/writer.h"
@@ -21,6 +23,7 @@ struct site {
     uint32_t graph;      /* an index into `graphs`, plus 1; 0 for a direct operation */
     uint32_t node;
     uint32_t steps_in;
+    struct label label;
     uint64_t args;   /* the blob of a kernel's arguments */
     uint64_t writes; /* a bit for each region that it changed, in any launch */
     uint64_t steady; /* a bit for each region that does not look like stack junk */
@@ -58,11 +61,21 @@ struct launch {
     uint32_t thread;
     uint64_t stream;
     uint64_t step;
+    struct label label;
+    bool dropped; /* its probes were due and not queued */
+    bool unfinished;
     struct span clock; /* empty if it has none */
     bool overlapped;   /* another launch was on the device at the same time */
 };
 
+/* Where a kernel's parameters lie in its arguments. */
+struct layout {
+    struct span *parameters;
+    uint32_t count;
+};
+
 struct graph {
+    uint32_t id;         /* the report's */
     struct site **sites; /* one per node; NULL for a node that is no operation */
     uint32_t node_count;
     uint32_t announced_nodes;
@@ -99,6 +112,9 @@ struct run {
     uint64_t first_dropped_step;
     uint64_t first_unfinished_step; /* 0 if all finished */
     uint32_t replays;
+    uint64_t report_bytes;
+    struct run_scope scope;
+    struct labels labels;
     struct phases phases;
 
     struct op *ops;
@@ -110,6 +126,7 @@ struct run {
     struct graph *graphs;
     uint32_t graph_count;
     char **kernel_names;
+    struct layout *kernel_layouts;
     uint32_t kernel_count;
     struct span *allocations;
     uint32_t allocation_count;
@@ -131,6 +148,12 @@ bool run_holds_address(const struct run *run, uint64_t address);
 /* The region's content before or after the operation, to be given to snapshot_free. */
 struct snapshot load_before(const struct run *run, const struct op *op, uint32_t region);
 struct snapshot load_after(const struct run *run, const struct op *op, uint32_t region);
+
+/* The number that users know an operation by. */
+static inline uint32_t op_id(const struct run *run, const struct op *op)
+{
+    return (uint32_t)(op - run->ops) + 1;
+}
 
 static inline enum op_kind op_kind(const struct op *op)
 {

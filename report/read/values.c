@@ -138,6 +138,16 @@ struct snapshot values_load_arguments(struct values *values, uint64_t blob)
     return values_load(values, blob, header.region_size);
 }
 
+enum snapshot_form values_form(const struct values *values, uint64_t blob)
+{
+    struct blob_header header;
+
+    if (!values || blob == NO_BLOB || !read_at(values, blob, &header, sizeof header) ||
+        header.form > SNAPSHOT_DIGESTS)
+        return SNAPSHOT_NONE;
+    return header.form;
+}
+
 bool values_equal(const struct values *values, uint64_t a, uint64_t b)
 {
     struct blob_header first;

@@ -15,6 +15,9 @@ void values_close(struct values *values);
  * blob 0 and for NULL `values`, and for a blob that is damaged, which is remembered. */
 struct snapshot values_load(struct values *values, uint64_t blob, uint64_t size);
 struct snapshot values_load_arguments(struct values *values, uint64_t blob);
+
+/* What a blob says it is, without reading it. */
+enum snapshot_form values_form(const struct values *values, uint64_t blob);
 bool values_damaged(const struct values *values);
 
 /* Whether two blobs hold the same. Blob 0 equals none. */
