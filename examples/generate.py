@@ -17,10 +17,7 @@ class Generator:
     """One sequence. A decode step reads `token` and `position`, and appends to the cache."""
 
     def __init__(self, name: str, length: int) -> None:
-        # Plain attention, since the stand-in GPU has no tensor cores for the fused kinds.
-        self.model = AutoModelForCausalLM.from_pretrained(
-            name, dtype=torch.float32, attn_implementation="eager"
-        ).cuda()
+        self.model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).cuda()
         self.cache = StaticCache(config=self.model.config, max_cache_len=length)
         self.token = torch.zeros(1, 1, dtype=torch.long).cuda()
         self.position = torch.zeros(1, 1, dtype=torch.long).cuda()

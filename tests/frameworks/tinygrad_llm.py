@@ -11,7 +11,7 @@ import sys
 
 REPLAY, BUG = sys.argv[1] == "replay", "bug" in sys.argv[2:]
 # tinygrad reads these as it is imported.
-os.environ |= {"DEV": "CUDA:PTX", "JIT": "1" if REPLAY else "2", "TC": "0", "CACHELEVEL": "0"}
+os.environ |= {"DEV": "CUDA:PTX", "JIT": "1" if REPLAY else "2", "CACHELEVEL": "0"}
 
 import numpy as np  # noqa: E402
 from tinygrad import Tensor, nn  # noqa: E402

@@ -33,6 +33,7 @@ def operations(dtype, device):
         return torch.randn(shape, generator=generator).to(dtype).to(device)
 
     x, y, weight, bias = random(9, 160), random(9, 160), random(24, 160), random(24)
+    heads = random(3, 1, 2, 9, 32)
     rows = torch.tensor([7, 0, 3]).to(device)
     return {
         "add and multiply": (x + y) * y,
@@ -54,6 +55,9 @@ def operations(dtype, device):
         "transposed product": x.t() @ y,
         "baddbmm": torch.baddbmm(random(3, 5, 6), random(3, 5, 20), random(3, 20, 6), beta=0.25),
         "matrix by vector": weight @ x[0],
+        # The fused kernels use tensor cores. A mask selects another than causality alone.
+        "causal attention": functional.scaled_dot_product_attention(*heads, is_causal=True),
+        "masked attention": functional.scaled_dot_product_attention(*heads, random(9, 9)),
         "dot": x[:, 0].abs() @ y[:, 1].abs(),
     }
 

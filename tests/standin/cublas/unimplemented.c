@@ -1,10 +1,12 @@
-/* What PyTorch and the libraries that it loads import from cuBLAS, and the stand-in does not do. */
+/* What PyTorch, its libraries and llama.cpp import from cuBLAS, and the stand-in does not do. */
 #include "unimplemented.h"
 
 #define UNIMPLEMENTED_REAL(name) UNIMPLEMENTED(cublasS##name) UNIMPLEMENTED(cublasD##name)
 #define UNIMPLEMENTED_COMPLEX(name) UNIMPLEMENTED(cublasC##name) UNIMPLEMENTED(cublasZ##name)
 #define UNIMPLEMENTED_ALL(name) UNIMPLEMENTED_REAL(name) UNIMPLEMENTED_COMPLEX(name)
 
+UNIMPLEMENTED(cublasGemmBatchedEx)
+UNIMPLEMENTED(cublasGetStatusString)
 UNIMPLEMENTED_ALL(gelsBatched)
 UNIMPLEMENTED_ALL(geqrfBatched)
 UNIMPLEMENTED_ALL(getrfBatched)

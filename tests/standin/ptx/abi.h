@@ -35,7 +35,31 @@ enum ptx_collective {
     PTX_OR,
     PTX_XOR,
     PTX_ACTIVE_MASK,
+    /* From here on they work on fragments. For rows, a selector of 1 transposes. */
+    PTX_MATRIX_PRODUCT,
+    PTX_ROWS_TO_FRAGMENTS,
+    PTX_FRAGMENTS_TO_ROWS,
+    PTX_TRANSPOSE_FRAGMENTS,
 };
+
+enum ptx_matrix_element {
+    PTX_MATRIX_F32,
+    PTX_MATRIX_TF32,
+    PTX_MATRIX_F16,
+    PTX_MATRIX_BF16,
+    PTX_MATRIX_S32,
+    PTX_MATRIX_S8,
+};
+
+/* D = A * B + C, where A is 16 by `depth` and B is `depth` by 8. */
+struct ptx_product {
+    uint8_t factor;
+    uint8_t sum;
+    uint8_t depth;
+};
+
+/* Where a product's operands start among the fragments. Every answer starts at 0. */
+enum { PTX_FRAGMENT_A = 0, PTX_FRAGMENT_B = 4, PTX_FRAGMENT_C = 6, PTX_FRAGMENT_COUNT = 10 };
 
 /* What a paused thread asks of its warp or block, and the answer. */
 struct ptx_request {
@@ -46,6 +70,8 @@ struct ptx_request {
     int64_t value;
     uint32_t result;
     bool predicate;
+    struct ptx_product product;
+    uint32_t fragments[PTX_FRAGMENT_COUNT];
 };
 
 struct ptx_cached_span {

@@ -130,7 +130,7 @@ void emit_instruction(struct emitter *e, const struct instruction *instruction)
     size_t start = e->body.length;
     unsigned pause_count = e->pause_count;
     bool is_known = emit_memory(e) || emit_control(e) || emit_comparison(e) || emit_conversion(e) ||
-                    emit_collective(e) || emit_arithmetic(e);
+                    emit_collective(e) || emit_matrix(e) || emit_arithmetic(e);
     if (!is_known || e->is_rejected || e->modifier_count > 0) {
         text_truncate(&e->body, start);
         e->pause_count = pause_count;

@@ -101,10 +101,17 @@ void write_bits(struct emitter *e, const struct operand *operand, const char *bi
 /* The two sides of `a|b`. The second is a sink where the operand is no pair. */
 const struct operand *pair_side(const struct operand *operand, size_t side);
 
+/* emit_memory.c */
+enum space take_space(struct emitter *e);
+/* A checked host pointer to the bytes that `address` names. */
+const char *locate(struct emitter *e, const struct operand *address, enum space space,
+                   unsigned size, unsigned access);
+
 /* Each returns false if the opcode is not one of its own. */
 bool emit_arithmetic(struct emitter *e);
 bool emit_comparison(struct emitter *e);
 bool emit_conversion(struct emitter *e);
 bool emit_memory(struct emitter *e);
 bool emit_collective(struct emitter *e);
+bool emit_matrix(struct emitter *e);
 bool emit_control(struct emitter *e);

@@ -19,7 +19,7 @@ static void take_all(struct emitter *e, const char *const *modifiers)
         take(e, *modifiers);
 }
 
-static enum space take_space(struct emitter *e)
+enum space take_space(struct emitter *e)
 {
     if (take(e, "global") || take(e, "const"))
         return SPACE_GLOBAL;
@@ -84,9 +84,8 @@ static bool is_valid_param_read(const struct emitter *e, const struct operand *a
     return start < limit && size <= limit - start && start % size == 0;
 }
 
-/* A checked host pointer to the bytes that `address` names. */
-static const char *locate(struct emitter *e, const struct operand *address, enum space space,
-                          unsigned size, unsigned access)
+const char *locate(struct emitter *e, const struct operand *address, enum space space,
+                   unsigned size, unsigned access)
 {
     const char *at = address->is_address ? read_bits(e, address, type_of("u64")) : reject(e);
 
@@ -263,6 +262,35 @@ static void emit_fence(struct emitter *e)
     emit(e, "__atomic_thread_fence(%s); ", ordering);
 }
 
+/* The copy is done at once, so there is never anything to wait for. */
+static void emit_asynchronous_copy(struct emitter *e)
+{
+    if (take(e, "commit_group") || take(e, "wait_group") || take(e, "wait_all"))
+        return;
+
+    const struct operand *size = operand_at(e, 2);
+    size_t operand_count = e->instruction->operand_count - take(e, "L2::cache_hint");
+    unsigned bytes = size->kind == OPERAND_NUMBER ? (unsigned)size->token.bits : 0;
+
+    take_cache_hints(e);
+    if (!take(e, "global") || take_space(e) != SPACE_SHARED || bytes == 0)
+        reject(e);
+
+    const char *taken = code(e, "%u", bytes);
+    if (operand_count > 3) {
+        const struct operand *limit = operand_at(e, 3);
+        const char *value = read_bits(e, limit, type_of("u32"));
+        bool ignores_source = limit->kind == OPERAND_REGISTER &&
+                              e->routine->function->register_bits[limit->index] == 1;
+
+        taken = ignores_source ? code(e, "%s ? 0 : %u", value, bytes) : value;
+    }
+    emit(e, "{ u32 n = %s; void *p = %s; __builtin_memset(p, 0, %u); ", taken,
+         locate(e, operand_at(e, 0), SPACE_SHARED, bytes, PTX_WRITE), bytes);
+    emit(e, "if (n > %u) host->trap(t); if (n) __builtin_memcpy(p, %s, n); } ", bytes,
+         locate(e, operand_at(e, 1), SPACE_GLOBAL, bytes, PTX_READ));
+}
+
 /* A policy is opaque, and only ever a hint to a cache. */
 static void emit_createpolicy(struct emitter *e)
 {
@@ -285,6 +313,8 @@ bool emit_memory(struct emitter *e)
         emit_isspacep(e);
     else if (is_opcode(e, "fence") || is_opcode(e, "membar"))
         emit_fence(e);
+    else if (is_opcode(e, "cp") && take(e, "async"))
+        emit_asynchronous_copy(e);
     else if (is_opcode(e, "createpolicy"))
         emit_createpolicy(e);
     else if (is_opcode(e, "prefetch") || is_opcode(e, "prefetchu"))

@@ -44,6 +44,9 @@ void block_free_all(struct execution *execution);
 /* warp.c. Answers the requests that can be answered, and returns the lanes that may go on. */
 uint32_t warp_resolve(struct ptx_thread *lanes, uint32_t waiting, uint32_t live);
 
+/* matrix.c. Answers a whole warp's request on fragments. */
+void matrix_answer(struct ptx_thread *lanes, uint32_t group, enum ptx_collective operation);
+
 static inline unsigned take_lowest_lane(uint32_t *lanes)
 {
     unsigned lane = (unsigned)__builtin_ctz(*lanes);

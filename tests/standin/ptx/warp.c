@@ -91,6 +91,10 @@ static void answer(struct ptx_thread *lanes, uint32_t group, enum ptx_collective
         shuffle(lanes, group);
         return;
     }
+    if (operation >= PTX_MATRIX_PRODUCT) {
+        matrix_answer(lanes, group, operation);
+        return;
+    }
 
     uint32_t result = common_result(lanes, group);
     for (uint32_t rest = group; rest;) {

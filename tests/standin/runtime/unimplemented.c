@@ -1,8 +1,9 @@
-/* What PyTorch and nvcc's start-up code import, and the stand-in does not do. */
+/* What PyTorch, llama.cpp and nvcc's start-up code import, and the stand-in does not do. */
 #include "unimplemented.h"
 
 UNIMPLEMENTED(__cudaInitModule)
 UNIMPLEMENTED(__cudaRegisterManagedVar)
+UNIMPLEMENTED(cudaDeviceDisablePeerAccess)
 UNIMPLEMENTED(cudaDeviceEnablePeerAccess)
 UNIMPLEMENTED(cudaGraphDebugDotPrint)
 UNIMPLEMENTED(cudaIpcCloseMemHandle)
@@ -11,7 +12,9 @@ UNIMPLEMENTED(cudaIpcGetMemHandle)
 UNIMPLEMENTED(cudaIpcOpenEventHandle)
 UNIMPLEMENTED(cudaIpcOpenMemHandle)
 UNIMPLEMENTED(cudaMemPoolSetAccess)
+UNIMPLEMENTED(cudaMemcpy3DPeerAsync)
 UNIMPLEMENTED(cudaMemcpyPeerAsync)
 UNIMPLEMENTED(cudaProfilerStart)
 UNIMPLEMENTED(cudaProfilerStop)
+UNIMPLEMENTED(cudaSetDeviceFlags)
 UNIMPLEMENTED(cudaStreamAddCallback)
