@@ -15,3 +15,5 @@ custom_target(
   command: nvcc_command + ['-MMD', '-MF', '@DEPFILE@'],
   build_by_default: true,
 )
+
+shared_module('lost_update', 'lost_update.c', name_prefix: '', dependencies: cuda_headers)
