@@ -69,6 +69,7 @@ RARER_CALLS = [
     ("cuLaunchKernel", 3, "routes"),
     ("cuLaunchKernel", 3, "released_memory unmap"),
     ("cuLaunchKernel", 6, "released_memory unmap"),
+    ("cuLibraryGetKernelCount", 2, "routes listed"),
     ("cuMemGetAddressRange_v2", 0, "routes_and_memory/shared_memory ipc one-report"),
     ("cuMemHostGetDevicePointer_v2", 1, "routes_and_memory/memory_sources registered"),
     ("cuPointerGetAttributes", 0, "module_global"),

@@ -94,7 +94,7 @@ def test_another_devices_memory_is_probed_while_access_lasts(gpu, source):
 
 def assert_probes_give_way(recording):
     """For what try_memory does when it is `blocked`."""
-    launches = recording.of_kind("kernel")
+    launches = [op for op in recording.of_kind("kernel") if op["name"] != "spin"]
     assert ["dropped" in op for op in launches] == [False, True, True, False, False]
     assert recording.output(launches[-1]).values == floats(range(5, 9))
     assert recording.state == "done"
@@ -108,7 +108,7 @@ def test_a_release_does_not_hang_on_probes_that_wait_for_the_releasing_thread(gp
     env = {**TWO_DEVICES, "STANDIN_CONCURRENT_MANAGED": 0}
     # Side by side, since each sits out the shim's patience.
     processes = [gpu.start(SOURCES, name, "blocked", record=True, env=env) for name in sources]
-    processes.append(gpu.start(SHARED, "ipc", "one-report", "blocked", record=True))
+    processes.append(gpu.start(SHARED, "ipc", "one-report", "blocked", "spinning", record=True))
     for process in processes:
         run = process.wait()
         assert printed(run)[:2] == [DOUBLED, floats([5, 6, 7, 8])]

@@ -1,6 +1,7 @@
 /* shim/handlers/modules.c: modules and libraries, whose kernels and variables go with them. */
 #include <stdlib.h>
 
+#include "shim/driver.h"
 #include "shim/handlers/handlers.h"
 #include "shim/lifetimes.h"
 #include "shim/recorder.h"
@@ -68,14 +69,17 @@ CUresult on_cuLibraryGetKernel(const struct call *call, CUkernel *kernel, CUlibr
     return result;
 }
 
-/* The driver may fill fewer than `count`. To note what else is there does no harm: the kind of a
- * handle only says which query is tried first. */
 CUresult on_cuLibraryEnumerateKernels(const struct call *call, CUkernel *kernels, unsigned count,
                                       CUlibrary library)
 {
     CUresult result = REAL(call, cuLibraryEnumerateKernels)(kernels, count, library);
+    unsigned existing = 0;
 
-    for (unsigned i = 0; result == CUDA_SUCCESS && kernels && i < count; i++)
+    if (result != CUDA_SUCCESS || !kernels || !recorder_is_running())
+        return result;
+    /* If this fails, the handles' kind is found out by trial when they are launched. */
+    driver.cuLibraryGetKernelCount(&existing, library);
+    for (unsigned i = 0; i < count && i < existing; i++)
         kernel_table_note_library_kernel(kernels[i]);
     return result;
 }

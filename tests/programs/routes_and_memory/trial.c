@@ -1,6 +1,33 @@
 #include "trial.h"
 
+#define SPIN                                                                                       \
+    ".version 6.3\n.target sm_75\n.address_size 64\n"                                              \
+    ".visible .entry spin(.param .u64 flag) {\n"                                                   \
+    "  .reg .b64 %address; .reg .b32 %value; .reg .pred %unset;\n"                                 \
+    "  ld.param.u64 %address, [flag];\n"                                                           \
+    "again:\n"                                                                                     \
+    "  ld.volatile.u32 %value, [%address]; setp.eq.u32 %unset, %value, 0; @%unset bra again;\n"    \
+    "  ret; }\n"
+
 size_t page;
+
+static volatile unsigned *block_stream(bool spinning)
+{
+    unsigned *flag;
+    CUmodule spinner;
+    CUfunction spin;
+
+    CHECK(cuMemAllocHost((void **)&flag, sizeof *flag));
+    *flag = 0;
+    if (!spinning) {
+        CHECK(cuStreamWaitValue32(stream, (CUdeviceptr)flag, 1, CU_STREAM_WAIT_VALUE_EQ));
+        return flag;
+    }
+    CHECK(cuModuleLoadData(&spinner, SPIN));
+    CHECK(cuModuleGetFunction(&spin, spinner, "spin"));
+    CHECK(cuLaunchKernel(spin, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&flag}, NULL));
+    return flag;
+}
 
 void try_memory(char **argv, CUdeviceptr address, void (*release)(CUdeviceptr))
 {
@@ -17,11 +44,8 @@ void try_memory(char **argv, CUdeviceptr address, void (*release)(CUdeviceptr))
     increment(stream, values, FEW, address);
     CUgraphExec exec = instantiate(end_capture());
 
-    if (has_word(argv, "blocked")) {
-        CHECK(cuMemAllocHost((void **)&flag, sizeof *flag));
-        *flag = 0;
-        CHECK(cuStreamWaitValue32(stream, (CUdeviceptr)flag, 1, CU_STREAM_WAIT_VALUE_EQ));
-    }
+    if (has_word(argv, "blocked"))
+        flag = block_stream(has_word(argv, "spinning"));
     CHECK(cuGraphLaunch(exec, stream));
     increment(stream, values, FEW, address);
     release(address);

@@ -9,7 +9,8 @@ enum { FEW = 4, FEW_BYTES = FEW * sizeof(float) };
  * carry the pointer without following it, and `release` takes the memory away while both are
  * queued. They run again, and their result is printed.
  *
- *   blocked   until `release` has returned, the stream waits for a value that the host sets */
+ *   blocked   until `release` has returned, the stream waits for a value that the host sets
+ *   spinning  and does so in a kernel, as a collective does */
 void try_memory(char **argv, CUdeviceptr address, void (*release)(CUdeviceptr));
 
 extern size_t page;
