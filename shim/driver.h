@@ -27,7 +27,7 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuKernelGetParamInfo)                                                                        \
     X(cuLaunchHostFunc)                                                                            \
     X(cuLaunchKernel)                                                                              \
-    X(cuLibraryGetKernelCount) \
+    X(cuLibraryGetKernelCount)                                                                     \
     X(cuMemGetAddressRange_v2)                                                                     \
     X(cuMemHostGetDevicePointer_v2)                                                                \
     X(cuMemHostRegister_v2)                                                                        \
