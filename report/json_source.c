@@ -1,5 +1,6 @@
 #include "report/json_source.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -95,6 +96,8 @@ static bool refuse_syntax(struct json_source *source, const char *at)
 
     /* cJSON points one past a character that should have opened a key. */
     if (at > source->text && strchr("}]'", at[-1]) && *at != '"' && *at != '{' && *at != '[')
+        before = --at;
+    while (at > source->text && isalnum((unsigned char)at[-1]))
         before = --at;
     while (before > source->text && strchr(WHITESPACE, before[-1]))
         before--;

@@ -12,7 +12,10 @@ from harness import BUILD, CORE, PRELOAD, REPO
 
 pytestmark = pytest.mark.checkout
 
-PROBE_PTX = BUILD / "kernels/probe.ptx"
+both_images = pytest.mark.parametrize(
+    "ptx", [BUILD / f"kernels/{n}.ptx" for n in ("probe", "checker")], ids=["probe", "checker"]
+)
+API = BUILD / "libphaseshim-api.so.0"
 TORCH_HOOKS = ["reportMemoryUsageToProfiler", "13empty_generic", "21empty_strided_generic"]
 
 
@@ -53,21 +56,30 @@ def test_core_exports_its_entry_alone():
     assert exports(CORE) == {"phaseshim_core_start"}
 
 
-def test_preload_needs_libc_alone():
-    needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", PRELOAD)))
+def test_the_api_exports_its_header_and_nothing_else():
+    declared = re.findall(r"\b(phaseshim_\w+)\(", (REPO / "include/phaseshim.h").read_text())
+    assert exports(API) == set(declared)
+
+
+@pytest.mark.parametrize("library", [PRELOAD, API], ids=["preload", "api"])
+def test_a_library_that_programs_load_needs_libc_alone(library):
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "--dynamic", library)))
+    needed = {name for name in needed if not re.match("ld-linux|lib(a|ub)san", name)}
     # Before 2.34, glibc came in these pieces.
     assert needed - {"libdl.so.2", "libpthread.so.0"} == {"libc.so.6"}
 
 
-def test_probe_ptx_is_old_enough_for_a_12_4_driver():
-    text = PROBE_PTX.read_text()
+@both_images
+def test_the_ptx_is_old_enough_for_a_12_4_driver(ptx):
+    text = ptx.read_text()
     major, minor = re.search(r"^\.version (\d+)\.(\d+)$", text, re.MULTILINE).groups()
     assert (int(major), int(minor)) <= (8, 4)
     assert "\n.target sm_75\n" in text
 
 
 @pytest.mark.parametrize("sm", [75, 80, 90, 100, 120])
-def test_ptxas_accepts_the_probes_without_spills(sm, tmp_path):
-    log = output_of(ptxas(), "-v", "-Werror", f"-arch=sm_{sm}", PROBE_PTX, "-o", tmp_path / "cubin")
+@both_images
+def test_ptxas_accepts_the_kernels_without_spills(ptx, sm, tmp_path):
+    log = output_of(ptxas(), "-v", "-Werror", f"-arch=sm_{sm}", ptx, "-o", tmp_path / "cubin")
     uses = re.findall(r"(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill", log)
-    assert uses == [("0", "0", "0")] * PROBE_PTX.read_text().count(".entry ")
+    assert uses == [("0", "0", "0")] * ptx.read_text().count(".entry ")

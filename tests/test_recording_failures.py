@@ -50,6 +50,7 @@ OWN_CALLS = {
 
 # The calls that it takes another program to reach.
 RARER_CALLS = [
+    ("cuCtxPushCurrent_v2", 0, "foreign_stream"),
     ("cuDevicePrimaryCtxGetState", 0, "context_reset release"),
     ("cuDevicePrimaryCtxRelease_v2", 1, "context_reset reset unseen"),
     ("cuDevicePrimaryCtxRetain", 2, "context_reset reset unseen"),
@@ -58,7 +59,13 @@ RARER_CALLS = [
     ("cuEventDestroy_v2", 0, "graph_shapes by-hand"),
     ("cuEventRecord", 7, "graph_order"),
     ("cuGetErrorName", 0, "device_fault download"),
+    ("cuGraphAddChildGraphNode", 2, "graph_shapes child"),
+    ("cuGraphAddEmptyNode", 0, "phase_script [sa] g1 p d1 g1 p"),
+    ("cuGraphChildGraphNodeGetGraph", 0, "graph_shapes child"),
+    ("cuGraphChildGraphNodeGetGraph", 3, "graph_shapes child"),
+    ("cuGraphDestroyNode", 0, "graph_shapes child"),
     ("cuGraphExecDestroy", 0, "graph_edits update"),
+    ("cuGraphExecUpdate_v2", 2, "graph_edits update"),
     ("cuGraphKernelNodeSetParams_v2", 0, "graph_edits setter"),
     ("cuGraphMemcpyNodeSetParams", 0, "graph_transfer_edits"),
     ("cuGraphMemsetNodeSetParams", 0, "graph_transfer_edits"),
@@ -77,6 +84,18 @@ RARER_CALLS = [
     ("cuStreamQuery", 0, "released_memory unmap"),
     ("cuStreamIsCapturing", 13, "graph_order"),
     ("cuStreamWaitEvent", 8, "graph_order"),
+]
+
+# The calls that only some graphs and edits need.
+RANDOM_GRAPH_CALLS = [
+    "cuGraphBatchMemOpNodeSetParams",
+    "cuGraphEventRecordNodeSetEvent",
+    "cuGraphEventWaitNodeSetEvent",
+    "cuGraphExternalSemaphoresSignalNodeSetParams",
+    "cuGraphExternalSemaphoresWaitNodeSetParams",
+    "cuGraphHostNodeSetParams",
+    "cuGraphNodeSetParams",
+    "cuGraphRemoveDependencies_v2",
 ]
 
 
@@ -117,6 +136,15 @@ def test_a_rarer_failing_call(gpu, healthy, entry, nth, command):
 
 
 @pytest.mark.standin
+@pytest.mark.parametrize("entry", RANDOM_GRAPH_CALLS)
+def test_a_graph_that_cannot_be_mirrored_runs_as_it_is(gpu, entry):
+    command, env = (program("random_graphs"), "count=60"), {"PHASESHIM_LEVEL": "digest"}
+    run = gpu.record(*command, env={"STANDIN_FAIL": entry, **env})
+    assert (run.stdout, run.stderr) == (gpu.run(*command).stdout, "")
+    assert '"reason":"the driver refused' in run.report.read_text()
+
+
+@pytest.mark.standin
 def test_a_refused_parameter_query_is_not_taken_for_a_kernel_without_parameters(gpu, healthy):
     assert_survives(gpu, healthy, PIPELINE, f"cuFuncGetParamInfo:0:{INVALID_VALUE}")
 
@@ -125,9 +153,14 @@ def test_a_refused_parameter_query_is_not_taken_for_a_kernel_without_parameters(
 def test_every_call_of_the_shims_own_is_made_to_fail():
     lists = [REPO / "shim/driver.h", REPO / "shim/graph/driver_calls.h"]
     calls = {name for path in lists for name in re.findall(r" X\((\w+)\)", path.read_text())}
-    made_to_fail = {*OWN_CALLS, *(entry for entry, _, _ in RARER_CALLS)}
+    made_to_fail = {*OWN_CALLS, *RANDOM_GRAPH_CALLS, *(entry for entry, _, _ in RARER_CALLS)}
     # These are called only after another has failed, and the stand-in fails one entry in a run.
-    assert calls - made_to_fail == {"cuEventSynchronize", "cuLaunchHostFunc", "cuStreamSynchronize"}
+    # Nothing makes up for a context that cannot be left.
+    assert calls - made_to_fail - {"cuCtxPopCurrent_v2"} == {
+        "cuEventSynchronize",
+        "cuLaunchHostFunc",
+        "cuStreamSynchronize",
+    }
 
 
 @pytest.mark.parametrize("mode", ["eager", "replay"])

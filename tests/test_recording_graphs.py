@@ -62,6 +62,24 @@ def test_a_graph_that_allocates_is_probed_around_and_says_so(gpu):
     assert recording.outputs("download") == printed(run)
 
 
+@pytest.mark.parametrize("level", ["values", "trace"])
+def test_a_download_in_a_graph_that_cannot_be_cloned_is_read_where_it_arrives(gpu, level):
+    command, env = (program("graph_lifetimes"), "download"), {"PHASESHIM_LEVEL": level}
+    run, recording = record_unharmed(gpu, *command, env=env)
+    assert recording.outputs("download") == printed(run) == [multiples(2, 1), multiples(2, 2)]
+
+
+def test_the_shims_copies_of_a_graph_do_not_keep_its_user_objects_alive(gpu):
+    _, recording = record_unharmed(gpu, program("graph_lifetimes"))
+    assert len(recording.of_type("ran")) == 2
+
+
+def test_a_stream_is_probed_while_another_context_is_current(gpu):
+    run, recording = record_unharmed(gpu, program("foreign_stream"))
+    assert recording.is_whole
+    assert recording.outputs("kernel") == recording.outputs("download") == printed(run)
+
+
 def test_an_empty_graph_is_replayed(gpu):
     _, recording = record_unharmed(gpu, program("graph_shapes"), "empty")
     assert recording.is_whole

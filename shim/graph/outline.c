@@ -28,6 +28,19 @@ static struct graph_outline *allocate(void)
     return outline;
 }
 
+static void destroy(struct graph_outline *outline)
+{
+    if (!outline)
+        return;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        work_release(outline->nodes[i].work);
+    free(outline->nodes);
+    free(outline->edges);
+    free(outline->works);
+    free(outline->checkers);
+    free(outline);
+}
+
 static bool resize(void *array, size_t count, size_t size)
 {
     void *resized = realloc(*(void **)array, (count + 1) * size);
@@ -119,7 +132,7 @@ struct graph_outline *outline_read(CUgraph graph, struct place place, CUgraphNod
         return reading.outline;
     }
     free(reading.handles);
-    outline_release(reading.outline);
+    destroy(reading.outline);
     *handles = NULL;
     return NULL;
 }
@@ -148,7 +161,7 @@ struct graph_outline *outline_copy(const struct graph_outline *outline)
 
     if (!copy || !resize(&copy->nodes, outline->node_count, sizeof *copy->nodes) ||
         !resize(&copy->edges, outline->edge_count, sizeof *copy->edges)) {
-        outline_release(copy);
+        destroy(copy);
         return NULL;
     }
     copy->node_count = outline->node_count;
@@ -237,13 +250,6 @@ struct graph_outline *outline_hold(struct graph_outline *outline)
 
 void outline_release(struct graph_outline *outline)
 {
-    if (!outline || --outline->references > 0)
-        return;
-    for (uint32_t i = 0; i < outline->node_count; i++)
-        work_release(outline->nodes[i].work);
-    free(outline->nodes);
-    free(outline->edges);
-    free(outline->works);
-    free(outline->checkers);
-    free(outline);
+    if (outline && --outline->references == 0)
+        destroy(outline);
 }

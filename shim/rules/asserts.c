@@ -79,8 +79,8 @@ static void refuse_rules(const struct json_source *source)
 
     if (source->problem_line)
         snprintf(line, sizeof line, ", line %u", source->problem_line);
-    shim_say("PHASESHIM_RULES is not applied: %.300s%s: %s. The program runs on.", settings.rules, line,
-             source->problem);
+    shim_say("PHASESHIM_RULES is not applied: %.300s%s: %s. The program runs on.", settings.rules,
+             line, source->problem);
     snprintf(gap, sizeof gap, "its rules were not applied: %.300s%s: %s", settings.rules, line,
              source->problem);
     recorder_note(gap_record(gap));

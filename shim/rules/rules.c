@@ -231,7 +231,7 @@ static bool read_machine(struct json_source *source, const cJSON *object, struct
     if (!machine->name)
         return false;
     for (const struct rule_machine *other = rules->machines; other < machine; other++)
-        if (strcmp(other->name, machine->name) == 0)
+        if (other->name && strcmp(other->name, machine->name) == 0)
             return json_source_refuse(source, find(object, "name"),
                                       "two machines are named \"%.80s\"", machine->name);
     return declare_phase(source, require(source, object, "a machine", "initial"), machine) >= 0 &&
@@ -285,7 +285,7 @@ bool rules_decode(struct json_source *source, struct rules *rules)
 
 void rules_free(struct rules *rules)
 {
-    for (uint32_t m = 0; m < rules->machine_count; m++) {
+    for (uint32_t m = 0; rules->machines && m < rules->machine_count; m++) {
         struct rule_machine *machine = &rules->machines[m];
 
         for (uint32_t i = 0; i < machine->phase_count; i++)

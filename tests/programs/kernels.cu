@@ -64,3 +64,13 @@ COPY(double);
 COPY(short);
 COPY(long);
 COPY(char);
+
+/* Always changes `out`, in a way that shows how often and in which order it ran. */
+KERNEL void stir(unsigned *out, const unsigned *left, const unsigned *right, unsigned salt,
+                 const void *never_read)
+{
+    unsigned i = own_element();
+
+    asm volatile("" ::"l"(never_read));
+    out[i] += (out[i] * 2 + left[i] * 6 + right[i] * 10 + salt * 2 + i * 4) | 1;
+}

@@ -28,6 +28,22 @@ foreach name : [
   executable(name, name + '.c', dependencies: program_support, link_depends: driver_to_build)
 endforeach
 
+foreach name, sources : {
+  'foreign_stream': [],
+  'graph_lifetimes': [],
+  'many_graphs': [],
+  'overlapping_graphs': [],
+  'phase_script': [],
+  'random_graphs': ['random_graphs_build.c'],
+}
+  executable(name, name + '.c', sources, dependencies: program_support, link_depends: driver_to_build)
+endforeach
+
+executable('phase_checker', 'phase_checker.c',
+  include_directories: api_include, link_with: api,
+  dependencies: program_support, link_depends: driver_to_build,
+)
+
 executable('transfers_per_thread', 'transfers.c',
   c_args: '-DCUDA_API_PER_THREAD_DEFAULT_STREAM',
   dependencies: program_support, link_depends: driver_to_build,

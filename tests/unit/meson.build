@@ -1,7 +1,7 @@
 test('shim',
   executable('test_shim',
     'shim_digest.c', 'shim_dtype.c', 'shim_json.c', 'shim_memory.c', 'shim_range_map.c',
-    'shim_ring.c', 'shim_settings.c', 'shim_signature.c', 'shim_transfer.c',
+    'shim_ring.c', 'shim_rules.c', 'shim_settings.c', 'shim_signature.c', 'shim_transfer.c',
     'shim_sharing.c', 'shim_tensor_map.c',
     dependencies: [criterion, shim_internals],
   ),

@@ -6,7 +6,8 @@
 
 enum { SIZE = 1024, DEVICE_ADDRESS = 0x10000 };
 
-static _Alignas(PROBE_SLOT_ALIGNMENT) unsigned char memory[(PROBE_COUNTERS + 1) * 16];
+static _Alignas(
+    PROBE_SLOT_ALIGNMENT) unsigned char memory[(PROBE_COUNTERS + 1) * FRAME_HEADER_BYTES];
 static struct ring ring = {.host = memory, .device_address = DEVICE_ADDRESS, .size = SIZE};
 
 static struct frame take(uint64_t bytes)
@@ -57,7 +58,7 @@ Test(ring, frames_in_flight_never_overlap)
     unsigned oldest = 0;
 
     for (unsigned i = 0; i < FRAMES; i++) {
-        sizes[i] = 16 + (position_key(i) >> 8) % 20 * 16;
+        sizes[i] = FRAME_HEADER_BYTES + (position_key(i) >> 8) % 20 * 16;
         for (; !ring_take(&ring, sizes[i], SIZE, &frames[i]); oldest++) {
             for (uint64_t at = 0; at < sizes[oldest]; at++)
                 if (frames[oldest].host[at] != (unsigned char)oldest)
@@ -75,7 +76,7 @@ Test(ring, no_counter_serves_two_frames_in_flight)
     uint32_t taken = 0;
 
     ring.size = sizeof memory;
-    while (ring_take(&ring, 16, ring.size, &frame) && frame.counter == taken)
+    while (ring_take(&ring, FRAME_HEADER_BYTES, ring.size, &frame) && frame.counter == taken)
         taken++;
     cr_assert_eq(taken, PROBE_COUNTERS);
     cr_assert_eq(ring.frames_taken, PROBE_COUNTERS);
