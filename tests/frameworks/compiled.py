@@ -9,7 +9,6 @@ import sys
 import types
 
 import torch
-import torch._inductor.config
 import triton
 import triton.language as tl
 from torch import nn
@@ -57,8 +56,6 @@ class Model(nn.Module):
         return scale(self.head(x), temperature).softmax(-1)
 
 
-# Autotuning picks by the clock, so two runs could get kernels that round differently.
-torch._inductor.config.triton.autotune_pointwise = False
 torch.manual_seed(0)
 model = torch.compile(Model().cuda(), mode="reduce-overhead" if REPLAY else "default")
 tokens = torch.tensor([3, 11])
