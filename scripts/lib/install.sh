@@ -103,12 +103,13 @@ has_pytorch() {
     grep -qs "pytorch-$torch_version-$torch_build" "$torch/conda-meta/history"
 }
 
+# Prints the client that is to install WHAT.
 conda_client() {
     local client
     for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}"; do
         have "$client" && echo "$client" && return
     done
-    say "$1 for the stand-in comes from conda-forge; install micromamba, mamba or conda"
+    say "$1 comes from conda-forge; install micromamba, mamba or conda"
     return 1
 }
 
@@ -123,7 +124,7 @@ conda_create() {
 need_pytorch() {
     local client
     if ! has_pytorch; then
-        client=$(conda_client PyTorch) || return
+        client=$(conda_client "PyTorch for the stand-in") || return
         locked torch install_pytorch "$client" || exit
     fi
     locked torch install_frameworks || exit

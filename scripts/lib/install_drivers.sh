@@ -24,13 +24,7 @@ need_drivers() {
     local version client
     for version in "${driver_versions[@]}"; do
         has_driver "$version" && continue
-        for client in micromamba "${MAMBA_EXE:-}" mamba conda "${CONDA_EXE:-}" ''; do
-            have "$client" && break
-        done
-        if [[ -z $client ]]; then
-            say "NVIDIA's drivers come from conda-forge; install micromamba, mamba or conda"
-            return 1
-        fi
+        client=$(conda_client "NVIDIA's driver") || return
         locked drivers install_driver "$client" "$version" || exit
     done
 }
