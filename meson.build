@@ -58,7 +58,7 @@ core = shared_library('phaseshim-core', 'shim/core.c',
   link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
 )
-phasediff = executable('phasediff', 'report/phasediff.c', dependencies: report_judging)
+phasediff = executable('phasediff', 'report/phasediff.c', dependencies: report_inspecting)
 
 # Apart from the preload, since a program that linked that would always be recorded. Its thread and
 # its exit handler must outlive a dlclose.
@@ -77,6 +77,16 @@ import('pkgconfig').generate(api,
   name: 'phaseshim', filebase: 'phaseshim',
   description: 'Phase asserts that run on the GPU, inside CUDA graphs too',
 )
+
+reader = shared_library('phaseshim-report', 'report/inspect/library.c',
+  dependencies: report_inspecting,
+  link_args: '-Wl,--exclude-libs,ALL',
+  gnu_symbol_visibility: 'hidden',
+  soversion: '0',
+  install: true,
+)
+install_headers('include/phaseshim_report.h')
+import('pkgconfig').generate(reader, description: 'Reads tensors out of phaseshim recordings')
 
 subdir('examples')
 subdir('tests')

@@ -29,3 +29,16 @@ report_judging = declare_dependency(
   ),
   dependencies: [report_writing, libm],
 )
+
+report_inspecting = declare_dependency(
+  link_with: static_library('report-inspecting',
+    'inspect/arguments.c', 'inspect/commands.c', 'inspect/describe.c', 'inspect/list.c',
+    'inspect/map.c', 'inspect/mapping.c', 'inspect/npy.c', 'inspect/parameters.c',
+    'inspect/request.c', 'inspect/roles.c', 'inspect/selection.c', 'inspect/sheet.c',
+    'inspect/show.c', 'inspect/statistics.c', 'inspect/subject.c', 'inspect/table.c',
+    'inspect/tensor.c',
+    'judge/retake.c', 'render/elements.c', 'render/whereabouts.c',
+    dependencies: report_judging,
+  ),
+  dependencies: report_judging,
+)

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/inspect/commands.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 #include "report/render/render.h"
@@ -160,7 +161,10 @@ static int compare_reports(const struct options *options)
 int main(int argc, char **argv)
 {
     struct options options = {0};
-    int status = read_options(argc, argv, &options);
+    char *problem = NULL;
+    int status = !inspect_command(argc, argv, &problem) ? read_options(argc, argv, &options)
+                 : problem                              ? fail(problem)
+                                                        : EXIT_SUCCESS;
 
     if (status == GO_ON)
         status = compare_reports(&options);

@@ -2,6 +2,8 @@
 
 from ._checker import PhaseChecker
 from ._library import Error
+from ._operations import Operation
+from ._report import NotFound, NotKept, Report
 
-__all__ = ["Error", "PhaseChecker"]
+__all__ = ["Error", "NotFound", "NotKept", "Operation", "PhaseChecker", "Report"]
 __version__ = "0.1.0"

@@ -1,4 +1,4 @@
-"""Finds and loads libphaseshim-api.so, whose functions are declared in phaseshim.h."""
+"""Finds and loads the C libraries. `library` is the one that phaseshim.h declares."""
 
 import ctypes
 import functools
@@ -6,8 +6,6 @@ import os
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_uint, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
-
-_NAME = "libphaseshim-api.so.0"
 
 # Each function's result, and then its parameters.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
@@ -27,24 +25,28 @@ class Error(RuntimeError):
     """The library or the CUDA driver refused a call."""
 
 
-def _locate() -> str:
+def _locate(name: str) -> str:
     package = Path(__file__).resolve().parent
     folders = [os.environ.get("PHASESHIM_BUILD"), package, package.parents[1] / "build"]
-    paths = [Path(folder) / _NAME for folder in folders if folder]
-    return next((str(path) for path in paths if path.exists()), _NAME)
+    paths = [Path(folder) / name for folder in folders if folder]
+    return next((str(path) for path in paths if path.exists()), name)
+
+
+def load(file: str, signatures: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
+    try:
+        loaded = ctypes.CDLL(_locate(file))
+    except OSError as error:
+        advice = "build or install phaseshim, or set PHASESHIM_BUILD to its build folder"
+        raise Error(f"{error}; {advice}") from None
+    for name, (result, *parameters) in signatures.items():
+        function = getattr(loaded, f"phaseshim_{name}")
+        function.restype, function.argtypes = result, parameters
+    return loaded
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    try:
-        loaded = ctypes.CDLL(_locate())
-    except OSError as error:
-        advice = "build or install phaseshim, or set PHASESHIM_BUILD to its build folder"
-        raise Error(f"{error}; {advice}") from None
-    for name, (result, *parameters) in _SIGNATURES.items():
-        function = getattr(loaded, f"phaseshim_{name}")
-        function.restype, function.argtypes = result, parameters
-    return loaded
+    return load("libphaseshim-api.so.0", _SIGNATURES)
 
 
 def check(status: int) -> None:

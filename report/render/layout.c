@@ -7,15 +7,17 @@
 
 #include "report/read/names.h"
 
-enum { LABEL_WIDTH = 14, LINE_WIDTH = 100, MOST_LINES = 6 };
+enum { MOST_LINES = 6 };
 
-/* How much of `text` goes on a line of `room` bytes. A number stays with the word before it. */
-static int fitting_length(const char *text, int room)
+int fitting_length(const char *text, int room)
 {
     if (strnlen(text, (size_t)room + 1) <= (size_t)room)
         return (int)strlen(text);
     for (int length = room; length > 0; length--)
         if (text[length] == ' ' && !isdigit((unsigned char)text[length + 1]))
+            return length;
+    for (int length = room; length > room / 2; length--)
+        if (text[length] == ' ')
             return length;
     while ((text[room] & 0xc0) == 0x80)
         room--;

@@ -4,12 +4,15 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { PIECE_SIZE = 160 };
+enum { PIECE_SIZE = 160, LABEL_WIDTH = 14, LINE_WIDTH = 100 };
 
 /* A short phrase that can be passed around by value. */
 struct piece {
     char text[PIECE_SIZE];
 };
+
+/* How much of `text` goes on a line of `room` bytes. A number stays with the word before it. */
+int fitting_length(const char *text, int room);
 
 void print_headline(FILE *out, const char *outcome, char *text);
 void print_item(FILE *out, const char *label, char *text);

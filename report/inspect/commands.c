@@ -1,0 +1,203 @@
+#include "report/inspect/commands.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "report/inspect/npy.h"
+#include "report/inspect/request.h"
+#include "report/inspect/views.h"
+#include "report/read/alloc.h"
+#include "report/read/names.h"
+#include "report/render/elements.h"
+
+#define NPY_SUFFIX ".npy"
+
+static struct filter filter_with(const struct request *request, const char *operation)
+{
+    struct filter filter = request->filter;
+    bool is_id = !operation[strspn(operation, "0123456789-")];
+
+    filter.texts[is_id ? BY_ID : BY_NAME] = operation;
+    return filter;
+}
+
+static char *run_list(const struct request *request, struct subject *subject)
+{
+    struct selection selection = {0};
+    char *problem = subject_open(request->operands[0], subject);
+
+    if (!problem)
+        problem = select_operations(subject, &request->filter, &selection);
+    if (!problem)
+        (request->listing == LISTING_STEPS ? list_steps
+         : request->listing == LISTING_GRAPHS
+             ? list_graphs
+             : list_operations)(subject, selection, request->json, stdout);
+    free(selection.ops);
+    return problem;
+}
+
+/* As in a comparison, a run that alone launches graphs is the replay run. */
+static char *open_both(const struct request *request, struct subject *two, struct subjects *both)
+{
+    char *problem = subject_open(request->operands[0], &two[0]);
+
+    if (!problem)
+        problem = subject_open(request->operands[1], &two[1]);
+    if (problem)
+        return problem;
+    bool swapped = two[0].run.replays && !two[1].run.replays;
+
+    *both = (struct subjects){&two[swapped], &two[!swapped]};
+    mapping_align(*both);
+    return NULL;
+}
+
+static char *run_show(const struct request *request, struct subject *two)
+{
+    struct filter filter = filter_with(request, request->operands[request->operand_count - 1]);
+    bool alone = request->operand_count == 2;
+    struct subjects both = {two, two};
+    const struct op *op;
+    char *problem =
+        alone ? subject_open(request->operands[0], two) : open_both(request, two, &both);
+
+    if (!problem)
+        problem = select_one(request->of_eager ? both.eager : both.replay, &filter, &op);
+    if (problem)
+        return problem;
+    if (alone)
+        show_one(two, op, request->json, stdout);
+    else if (request->of_eager)
+        show_both(both, op, partner_in(both.replay, op), request->json, stdout);
+    else
+        show_both(both, partner_in(both.eager, op), op, request->json, stdout);
+    return NULL;
+}
+
+static char *run_map(const struct request *request, struct subject *two)
+{
+    struct subjects both;
+    struct selection selection = {0};
+    char *problem = open_both(request, two, &both);
+
+    if (!problem)
+        problem = select_pairs(both, &request->filter, &selection);
+    if (!problem)
+        show_map(both, selection, request->json, stdout);
+    free(selection.ops);
+    return problem;
+}
+
+/* Readable by its owner alone, as the report is. */
+static char *write_file(const char *path, const struct tensor *tensor)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    bool failed = !file;
+
+    if (file) {
+        npy_write(tensor, file);
+        failed = ferror(file);
+        failed |= fclose(file) != 0;
+    }
+    return failed ? must_format("cannot write %s: %s", path, strerror(errno)) : NULL;
+}
+
+static void print_receipt(const char *path, const struct tensor *tensor)
+{
+    enum dtype dtype = tensor->region.dtype;
+    char *shown = printable(path);
+    char *type = tensor_text(tensor);
+
+    printf("%s: %s (%s)%s\n", shown, type, dtype_origin_text(tensor->dtype_from),
+           npy_dtype(dtype) == dtype ? "" : ", widened to float32");
+    free(shown);
+    free(type);
+}
+
+/* A slip in the order of the words must not overwrite a report. */
+static char *check_target(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+
+    if (strcmp(path, "-") == 0)
+        return isatty(STDOUT_FILENO) ? must_format("a terminal cannot show .npy; name a file")
+                                     : NULL;
+    if (!suffix || strcmp(suffix, NPY_SUFFIX) != 0)
+        return must_format("'%s' does not end in " NPY_SUFFIX "; give RUN.json OPERATION FILE.npy",
+                           path);
+    return NULL;
+}
+
+static char *run_dump(const struct request *request, struct subject *subject)
+{
+    struct filter filter = filter_with(request, request->operands[1]);
+    const char *target = request->operands[2];
+    struct tensor tensor = {0};
+    const struct op *op;
+    char *problem = check_target(target);
+
+    if (!problem)
+        problem = subject_open(request->operands[0], subject);
+    if (!problem)
+        problem = select_one(subject, &filter, &op);
+    if (!problem)
+        problem = tensor_fetch(subject, op, request->tensor, &tensor);
+    if (!problem && strcmp(target, "-") == 0)
+        npy_write(&tensor, stdout);
+    else if (!problem && !(problem = write_file(target, &tensor)))
+        print_receipt(target, &tensor);
+    tensor_free(&tensor);
+    return problem;
+}
+
+static bool is_same_file(const struct stat *file, const char *path)
+{
+    struct stat other;
+
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+/* Where a report has a command's name, words that make a comparison are one. A script that expects
+ * a verdict must not get a listing and status 0. */
+static bool names_a_report(const char *word, const struct request *request)
+{
+    char *values = must_format("%s" VALUES_SUFFIX, word);
+    struct stat file;
+    bool is_report = stat(word, &file) == 0 && access(values, F_OK) == 0;
+
+    free(values);
+    return is_report && !request->has_own_option &&
+           (request->operand_count == 0 ||
+            (request->operand_count == 1 && !is_same_file(&file, request->operands[0])));
+}
+
+bool inspect_command(int argc, char **argv, char **problem)
+{
+    static char *(*const runners[COMMAND_COUNT])(const struct request *, struct subject *) = {
+        run_list, run_show, run_dump, run_map};
+    int command = argc > 1 ? name_index(command_names, COMMAND_COUNT, argv[1]) : -1;
+    struct subject subjects[2] = {0};
+    struct request request;
+
+    if (command < 0)
+        return false;
+    *problem = request_read(command, argc - 1, argv + 1, &request);
+    if (names_a_report(argv[1], &request)) {
+        free(*problem);
+        *problem = NULL;
+        optind = 1;
+        return false;
+    }
+    if (request.help)
+        print_command_help(command, stdout);
+    else if (!*problem)
+        *problem = runners[command](&request, subjects);
+    subject_close(&subjects[0]);
+    subject_close(&subjects[1]);
+    return true;
+}

@@ -1,0 +1,79 @@
+#include "report/render/whereabouts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "report/read/alloc.h"
+#include "report/read/names.h"
+
+static char *range_of(const struct run *run, const struct op *op)
+{
+    uint32_t own = op->site->label.range;
+
+    return range_path(&run->labels, own ? own : launch_of(run, op)->label.range);
+}
+
+static const struct source *source_of(const struct run *run, const struct op *op)
+{
+    uint32_t own = op->site->label.source;
+    uint32_t source = own ? own : launch_of(run, op)->label.source;
+
+    return source ? &run->labels.sources[source - 1] : NULL;
+}
+
+static char *source_text(const struct source *source)
+{
+    const char *slash = source->file ? strrchr(source->file, '/') : NULL;
+    const char *file = slash ? slash + 1 : source->file;
+
+    if (file && source->line)
+        return must_format("from %s line %" PRIu32 "%s%s", file, source->line,
+                           source->function ? " in " : "",
+                           source->function ? source->function : "");
+    if (!source->function)
+        return file ? must_format("from %s", file) : NULL;
+    char *function = short_name(source->function);
+    char *text = must_format("from %s%s%s", function, file ? " in " : "", file ? file : "");
+
+    free(function);
+    return text;
+}
+
+char *whereabouts_text(const struct run *run, const struct op *op)
+{
+    char *range = range_of(run, op);
+    char *source = source_of(run, op) ? source_text(source_of(run, op)) : NULL;
+
+    if (!range || !source)
+        return range ? range : source;
+    char *both = must_format("%s, %s", range, source);
+
+    free(range);
+    free(source);
+    return both;
+}
+
+static cJSON *text_or_null(const char *text)
+{
+    return text ? json_text(text) : cJSON_CreateNull();
+}
+
+static cJSON *source_json(const struct source *source)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    json_put(object, "file", text_or_null(source->file));
+    json_put(object, "line", source->line ? json_count(source->line) : cJSON_CreateNull());
+    json_put(object, "function", text_or_null(source->function));
+    return object;
+}
+
+void whereabouts_put(cJSON *object, const struct run *run, const struct op *op)
+{
+    const struct source *source = source_of(run, op);
+    char *range = range_of(run, op);
+
+    json_put(object, "range", text_or_null(range));
+    json_put(object, "source", source ? source_json(source) : cJSON_CreateNull());
+    free(range);
+}

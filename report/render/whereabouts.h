@@ -1,0 +1,12 @@
+/* report/render/whereabouts.h: where in the program an operation comes from. */
+#pragma once
+
+#include "report/json.h"
+#include "report/read/run.h"
+
+/* "layers.3.attn, from model.py line 88 in forward", for the caller to free; NULL if nothing is
+ * known. A node that says nothing itself goes by its launch. */
+char *whereabouts_text(const struct run *run, const struct op *op);
+
+/* Adds `range` and `source`, each null if it is not known. */
+void whereabouts_put(cJSON *object, const struct run *run, const struct op *op);
