@@ -24,6 +24,14 @@ if not cc.has_header_symbol('cudaTypedefs.h', 'PFN_cuCtxSynchronize_v13000',
   error('@0@ has no CUDA 13 headers. Run scripts/setup, or set -Dtoolkit.'.format(cuda_root))
 endif
 
+cupti_headers = declare_dependency(
+  compile_args: ['-isystem', cuda_root / 'extras/CUPTI/include'],
+  dependencies: cuda_headers,
+)
+if not cc.has_header('cupti_activity.h', dependencies: cupti_headers)
+  error('@0@ has no CUPTI headers. Run scripts/setup, or set -Dtoolkit.'.format(cuda_root))
+endif
+
 # nvcc 13 writes PTX that 12.x drivers refuse, so device code goes through clang. Naming no
 # toolkit keeps clang from raising the PTX version to that of one it finds.
 ptx_command = [
@@ -49,7 +57,9 @@ subdir('shim')
 preload = shared_library('phaseshim', preload_sources,
   dependencies: [cuda_headers, libdl, threads],
   c_args: '-funwind-tables',
-  link_args: '-Wl,-Bsymbolic',
+  link_args: ['-Wl,-Bsymbolic',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'shim/preload/versions.map'],
+  link_depends: 'shim/preload/versions.map',
   gnu_symbol_visibility: 'hidden',
   override_options: 'b_sanitize=none',
 )

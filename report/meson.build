@@ -17,6 +17,7 @@ report_judging = declare_dependency(
     'read/alloc.c', 'read/clocks.c', 'read/decode.c', 'read/document.c', 'read/fields.c',
     'read/flow.c', 'read/graphs.c', 'read/index_map.c', 'read/names.c', 'read/phases.c',
     'read/reader.c', 'read/run.c', 'read/values.c',
+    'read/tracing.c',
     'read/labels.c', 'read/scope.c', 'read/shapes.c',
     'judge/align.c', 'judge/alone.c', 'judge/asserts.c', 'judge/claims.c', 'judge/compare.c',
     'judge/compare_digests.c', 'judge/compare_values.c', 'judge/examine.c', 'judge/gaps.c',

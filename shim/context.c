@@ -12,6 +12,7 @@
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
 #include "shim/settings.h"
+#include "shim/tracing/tracing.h"
 
 /* Only ever prepended to, so it is read without a lock. */
 static _Atomic(struct context *) contexts;
@@ -24,7 +25,7 @@ bool place_of_thread(struct place *place)
            driver.cuCtxGetDevice(&place->device) == CUDA_SUCCESS;
 }
 
-static struct context *find(CUcontext handle)
+struct context *context_find(CUcontext handle)
 {
     for (struct context *context = contexts; context; context = context->next)
         if (context->place.context == handle && !context->gone)
@@ -133,14 +134,14 @@ struct context *context_current(void)
 
     if (driver.cuCtxGetCurrent(&handle) != CUDA_SUCCESS || !handle)
         return NULL;
-    struct context *context = find(handle);
+    struct context *context = context_find(handle);
     if (context)
         return context;
 
     /* Outside our lock, since it takes the loader's. */
     recorder_note(provenance_libraries());
     pthread_mutex_lock(&setting_up);
-    context = find(handle);
+    context = context_find(handle);
     if (!context && recorder_is_running())
         context = set_up();
     pthread_mutex_unlock(&setting_up);
@@ -155,7 +156,7 @@ struct context *context_of_stream(CUstream stream)
     if (driver.cuStreamGetCtx(stream, &owner) != CUDA_SUCCESS)
         return NULL;
     stream_is_foreign = !own || own->place.context != owner;
-    return stream_is_foreign ? find(owner) : own;
+    return stream_is_foreign ? context_find(owner) : own;
 }
 
 bool context_enter(const struct context *context)
@@ -174,6 +175,8 @@ void context_leave(bool entered)
 
 CUresult context_health(const struct context *context)
 {
+    if (tracing_in_callback())
+        return CUDA_SUCCESS;
     CUstreamCaptureMode mode = capture_mode_relax();
     CUresult result = driver.cuStreamQuery(context->idle_stream);
 
@@ -183,7 +186,7 @@ CUresult context_health(const struct context *context)
 
 void context_forget(CUcontext handle)
 {
-    struct context *context = find(handle);
+    struct context *context = context_find(handle);
 
     recorder_lock();
     memory_forget_context(handle);

@@ -23,6 +23,9 @@ struct context {
 
 bool place_of_thread(struct place *place);
 
+/* NULL unless it is set up and alive. */
+struct context *context_find(CUcontext handle);
+
 /* The calling thread's context, set up at first use. NULL if it has none, or if setting it up
  * failed, which stops the recording. */
 struct context *context_current(void);
@@ -34,7 +37,7 @@ struct context *context_of_stream(CUstream stream);
 bool context_enter(const struct context *context);
 void context_leave(bool entered);
 
-/* The error that the context now gives to any call, if there is one. */
+/* The error that the context now gives to any call, if there is one and it can be asked. */
 CUresult context_health(const struct context *context);
 
 /* After the driver has destroyed or reset it. */

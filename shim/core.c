@@ -14,6 +14,8 @@
 #include "shim/report_files.h"
 #include "shim/rules/asserts.h"
 #include "shim/settings.h"
+#include "shim/tracing/own_calls.h"
+#include "shim/tracing/tracing.h"
 #include "shim/violations.h"
 
 enum { PROBLEM_SIZE = 600 };
@@ -23,6 +25,7 @@ EXPORTED core_start phaseshim_core_start;
 static struct core core = {
 #define HANDLER(handler, params) .on_##handler = on_##handler,
 #include "shim/hooks.def"
+    .tracing = &tracing_link,
     .on_exec = recorder_settle,
     .on_torch_block = on_torch_block,
     .on_torch_tensor = on_torch_tensor,
@@ -108,6 +111,7 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
     bool usable = settings_read(&settings, problem, sizeof problem);
     if (settings.level == LEVEL_OFF)
         return NULL;
+    find = own_calls_finder(find);
     usable = usable && bind_driver(find, &driver_version, problem);
 
     struct report_writer *writer = open_report(driver_version, file_problem);
@@ -123,5 +127,6 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
     recording_process = getpid();
     atexit(finish);
     asserts_start();
+    tracing_start(driver_version);
     return &core;
 }

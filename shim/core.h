@@ -29,6 +29,15 @@ struct torch_tensor {
     int scalar_type; /* c10::ScalarType */
 };
 
+struct tracing_link {
+    /* Once, after the core has started. `claimed`: the program has already asked for CUPTI. */
+    void (*offer_slot)(bool (*in_hook)(void), bool claimed);
+    void (*yield_slot)(void);
+
+    /* At the start of each hook: records the launches that bypassed the hooks since the last. */
+    void (*catch_up)(void);
+};
+
 struct core {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define HANDLER(handler, params) CUresult (*on_##handler)(const struct call *call, UNWRAP params);
@@ -40,6 +49,7 @@ struct core {
     void (*on_exec)(void);
 
     const struct shim_link *link;
+    const struct tracing_link *tracing;
 };
 
 /* `find` gives the driver's own address for an exported name, or NULL. Returns NULL where calls

@@ -77,10 +77,27 @@ static cJSON *launch_record(const char *type, const struct queue_entry *entry, b
         json_put(clock, NULL, json_count(frame_header(&entry->frame)->entered));
         json_put(clock, NULL, json_count(frame_header(&entry->frame)->left));
     }
+    if (entry->correlation)
+        json_put(record, "correlation", json_count(entry->correlation));
+    put_flag(record, "late", entry->late);
     put_flag(record, "beside_capture", entry->beside_capture);
     put_flag(record, "dropped", entry->dropped || was_cancelled(entry));
     put_flag(record, "unfinished", entry->plan && !finished && !was_cancelled(entry));
     return record;
+}
+
+static bool observe_direct(const struct queue_entry *entry, struct observation *observations)
+{
+    const struct operation *op = &entry->work->op;
+    bool observed = plan_observe(entry->plan, 0, entry->frame.host, entry->layout, observations);
+
+    for (uint32_t r = 0; entry->late && r < op->region_count; r++) {
+        if (entry->overwritten >> r & 1)
+            observations[r] = (struct observation){0};
+        else if (op->regions[r].access != ACCESS_READ)
+            observations[r].before = (struct snapshot){0};
+    }
+    return observed;
 }
 
 static void write_direct(const struct queue_entry *entry, bool finished,
@@ -94,8 +111,7 @@ static void write_direct(const struct queue_entry *entry, bool finished,
     report_describe(writer, record, &work->op, work->args, work->args_size);
     if (on_host->upload_hash || on_host->before.form != SNAPSHOT_NONE)
         report_observe(writer, record, &work->op, on_host);
-    else if (entry->plan && finished &&
-             plan_observe(entry->plan, 0, entry->frame.host, entry->layout, observations))
+    else if (entry->plan && finished && observe_direct(entry, observations))
         report_observe(writer, record, &work->op, observations);
     report_writer_append(writer, json_print(record));
 }
@@ -132,6 +148,10 @@ static void write_graph(const struct graph_outline *graph, struct report_writer 
         record = report_record("node");
         json_put(record, "after", predecessors(graph, i));
         json_put(record, "type", json_count(node->type));
+        if (node->id)
+            json_put(record, "node_id", json_hex(node->id));
+        if (node->first_id)
+            json_put(record, "first_node_id", json_hex(node->first_id));
         if (node->steps_in)
             json_put(record, "steps_in", json_count(node->steps_in));
         put_flag(record, "disabled", node->disabled);

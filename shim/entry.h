@@ -32,8 +32,11 @@ struct queue_entry {
     CUstream stream;
     uint32_t context_number;
     uint32_t thread;
-    bool beside_capture; /* it ran while another stream was capturing */
-    bool dropped;        /* probes were due, and could not be queued */
+    uint32_t correlation;
+    bool late;            /* it bypassed the hooks, so both its probes ran after it */
+    uint64_t overwritten; /* a bit for each region that a later launch may have written by then */
+    bool beside_capture;  /* it ran while another stream was capturing */
+    bool dropped;         /* probes were due, and could not be queued */
 
     /* Set together, where probes were queued. */
     struct context *context;

@@ -1,6 +1,7 @@
 # Outputs go to the top of the build folder, so the targets are declared in the root meson.build.
 preload_sources = files(
   'message.c',
+  'preload/cupti_slot.c',
   'preload/exec_exports.c',
   'preload/exports.c',
   'preload/guard.c',
@@ -22,15 +23,19 @@ shim = static_library('shim',
   'handlers/batches.c', 'handlers/ipc.c', 'handlers/modules.c', 'handlers/pools.c',
   'handlers/tensor_maps.c', 'handlers/unseen.c', 'handlers/virtual_memory.c',
   'lifetimes.c', 'reach.c', 'share.c', 'tensor_map.c',
+  'tracing/arguments.c', 'tracing/bypass.c', 'tracing/late.c', 'tracing/own_calls.c',
+  'tracing/tracing.c',
+  '../cupti/activity.c', '../cupti/calls.c', '../cupti/library.c', '../cupti/lineage.c',
+  '../cupti/subscriber.c',
   images['probe'],
   include_directories: root_include,
-  dependencies: [cuda_headers, report_writing, threads],
+  dependencies: [cupti_headers, report_writing, threads],
   gnu_symbol_visibility: 'hidden',
 )
 
 shim_internals = declare_dependency(
   link_with: shim,
   dependencies: [
-    cuda_headers, libm, report_writing, threads, cc.find_library('iberty', static: true),
+    cuda_headers, libdl, libm, report_writing, threads, cc.find_library('iberty', static: true),
   ],
 )

@@ -15,7 +15,8 @@
 #include "shim/settings.h"
 
 #define LIBRARIES_OF_INTEREST                                                                      \
-    "libcuda.so*|libcudart.so*|libcublas*|libcudnn.so*|libnccl.so*|libtorch_python.so*"
+    "libcuda.so*|libcudart.so*|libcublas*|libcudnn.so*|libcupti.so*|libnccl.so*|libtorch_python."  \
+    "so*"
 
 enum { VERSION_SIZE = 64 };
 

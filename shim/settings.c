@@ -141,7 +141,8 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
     out->level = read_choice(&complaint, "PHASESHIM_LEVEL", level_names, LEVEL_COUNT, LEVEL_VALUES,
                              "values, digest, trace or off");
     out->adapter = read_choice(&complaint, "PHASESHIM_ADAPTER", switches, 2, 1, "auto or off");
-    read_choice(&complaint, "PHASESHIM_CUPTI", cupti_modes, 3, 1, "auto, timing or off");
+    out->cupti =
+        read_choice(&complaint, "PHASESHIM_CUPTI", cupti_modes, 3, 1, "auto, timing or off");
     read_every(&complaint, out);
     read_window(&complaint, out);
     out->ring_bytes = read_size(&complaint, "PHASESHIM_RING", 128 * MIB, 64 * KIB, 2 * GIB,

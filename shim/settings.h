@@ -9,6 +9,8 @@ enum level { LEVEL_OFF, LEVEL_TRACE, LEVEL_DIGEST, LEVEL_VALUES, LEVEL_COUNT };
 
 extern const char *const level_names[LEVEL_COUNT];
 
+enum cupti_mode { CUPTI_MODE_OFF, CUPTI_MODE_AUTO, CUPTI_MODE_TIMING };
+
 struct settings {
     const char *output;
     enum level level;
@@ -19,6 +21,7 @@ struct settings {
     const char *step_kernel; /* NULL ends a step at a copy to the host */
     const char *rules;
     bool adapter;
+    enum cupti_mode cupti;
     uint64_t ring_bytes;
     uint64_t disk_bytes;
     uint64_t values_bytes; /* the largest region whose values are kept; 0 covers downloads too */

@@ -13,6 +13,7 @@
 #include "shim/rules/asserts.h"
 #include "shim/settings.h"
 #include "shim/steps.h"
+#include "shim/tracing/tracing.h"
 
 /* Longer uploads, such as weights, are only hashed; their readers' probes see them again. */
 enum { UPLOAD_VALUES_LIMIT = 16 << 10 };
@@ -224,6 +225,8 @@ CUresult watch_end(const struct watch *watch, CUresult result)
         capture_note_newest(watch->stream);
     if (!entry)
         return result;
+    if (!entry->late)
+        entry->correlation = tracing_correlation();
 
     const struct work *work = entry->work;
     if (result == CUDA_SUCCESS && work->op.region_count && host_sees_it(work, watch->blocking)) {

@@ -128,7 +128,9 @@ def test_every_hook_returns_what_the_driver_does_without_a_gpu(both_ways, versio
     assert shimmed.stdout == plain.stdout
     assert b"cuInit 100\n" in plain.stdout
     recording = Recording(shimmed.report)
-    assert (recording.state, recording.operations, shimmed.stderr) == ("done", [], plain.stderr)
+    # Without a GPU, a CUPTI on this machine refuses.
+    stderr = re.sub(r"phaseshim: going on without CUPTI.*\n", "", shimmed.stderr, count=1)
+    assert (recording.state, recording.operations, stderr) == ("done", [], plain.stderr)
 
 
 def toolkit_library(name):

@@ -1,14 +1,12 @@
 """What the built libraries export and need, and that real GPUs can load the probe kernels."""
 
-import json
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from harness import BUILD, CORE, PRELOAD, REPO
+from harness.paths import toolkit
 
 pytestmark = pytest.mark.checkout
 
@@ -28,12 +26,6 @@ def exports(library):
     return {line.split()[-1] for line in listing.splitlines()}
 
 
-def ptxas():
-    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
-    toolkit = next(option["value"] for option in options if option["name"] == "toolkit")
-    return Path(toolkit or Path(shutil.which("nvcc")).parents[1]) / "bin/ptxas"
-
-
 def test_preload_exports_the_hook_table_and_nothing_else():
     expand = ("cc", "-E", "-P", "-xc", "-I", REPO, "-DEXPORT(name,...)=name")
     table = output_of(*expand, REPO / "shim/hooks.def")
@@ -41,7 +33,10 @@ def test_preload_exports_the_hook_table_and_nothing_else():
     assert {"cuLaunchKernel_ptsz", "cuGraphAddKernelNode", "cuGraphAddKernelNode_v2"} <= hooks
 
     torch = {name for name in exports(PRELOAD) if name.startswith("_ZN")}
-    assert exports(PRELOAD) - torch == hooks | {
+    # With one @, a version is not the default, and only code that asks for it finds the symbol.
+    cupti = {name for name in exports(PRELOAD) if re.fullmatch(r"cupti\w+@libcupti.so.1[23]", name)}
+    versions = {"PHASESHIM", "libcupti.so.12", "libcupti.so.13"}
+    assert exports(PRELOAD) - torch - cupti - versions == hooks | {
         "phaseshim_link",
         "dlsym",
         *("execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe", "fexecve"),
@@ -80,6 +75,8 @@ def test_the_ptx_is_old_enough_for_a_12_4_driver(ptx):
 @pytest.mark.parametrize("sm", [75, 80, 90, 100, 120])
 @both_images
 def test_ptxas_accepts_the_kernels_without_spills(ptx, sm, tmp_path):
-    log = output_of(ptxas(), "-v", "-Werror", f"-arch=sm_{sm}", ptx, "-o", tmp_path / "cubin")
+    log = output_of(
+        toolkit() / "bin/ptxas", "-v", "-Werror", f"-arch=sm_{sm}", ptx, "-o", tmp_path / "cubin"
+    )
     uses = re.findall(r"(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill", log)
     assert uses == [("0", "0", "0")] * ptx.read_text().count(".entry ")

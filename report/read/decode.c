@@ -23,6 +23,11 @@ static uint64_t field_address(struct fields *fields, const cJSON *object, const 
     return fields_require(fields, address <= MAX_ADDRESS, key) ? address : 0;
 }
 
+static uint64_t field_id(struct fields *fields, const cJSON *object, const char *key)
+{
+    return member(object, key) ? as_hex(fields, member(object, key), key) : 0;
+}
+
 static void decode_region(struct decoder *decoder, const cJSON *object, struct region *region)
 {
     struct fields *fields = &decoder->fields;
@@ -152,6 +157,9 @@ static struct launch *decode_launch(struct decoder *decoder, const cJSON *record
     }
     fields_require(fields, step > 0 && run->op_count < MAX_OPS, "step");
     launch->label = label_decode(&run->labels, fields, record);
+    launch->correlation = field_count_or_zero(fields, record, "correlation", UINT32_MAX);
+    launch->late = field_flag(record, "late");
+    run->tracing.late += launch->late;
     launch->dropped = field_flag(record, "dropped");
     launch->unfinished = field_flag(record, "unfinished");
     if (launch->dropped && run->dropped_launches++ == 0)
@@ -244,6 +252,8 @@ static void decode_node(struct decoder *decoder, const cJSON *record)
     if (site) {
         site->graph = decoder->open_graph;
         site->node = graph->node_count;
+        site->node_id = field_id(&decoder->fields, record, "node_id");
+        site->first_node_id = field_id(&decoder->fields, record, "first_node_id");
         site->steps_in = field_count_or_zero(&decoder->fields, record, "steps_in", UINT32_MAX);
     }
     *APPEND(graph->sites, graph->node_count) = site;
@@ -364,6 +374,8 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
                 types[i].decode(self, record);
             return;
         }
+    if (tracing_decode(&self->run->tracing, &self->fields, type, record))
+        return;
     if (labels_decode(&self->run->labels, &self->fields, type, record) ||
         phases_decode(&self->run->phases, &self->fields, type, record, self->run->op_count))
         return;

@@ -168,6 +168,7 @@ static char *decode_text(struct run *run, const char *text, size_t size)
     scope_decode(member(member(document.header, "run"), "settings"), &run->scope);
     cJSON_Delete(document.header);
     decoder_free(&decoder);
+    tracing_settle(&run->tracing);
     return problem;
 }
 

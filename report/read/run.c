@@ -22,6 +22,7 @@ void run_free(struct run *run)
     free(run->kernel_layouts);
     scope_free(&run->scope);
     labels_free(&run->labels);
+    tracing_free(&run->tracing);
     values_close(run->values);
     free(run->values_problem);
     free(run->gap);

@@ -5,6 +5,7 @@
 #include "report/read/labels.h"
 #include "report/read/phases.h"
 #include "report/read/scope.h"
+#include "report/read/tracing.h"
 #include "report/read/values.h"
 #include "report/snapshot.h"
 #include "report/writer.h"
@@ -23,6 +24,8 @@ struct site {
     uint32_t graph;      /* an index into `graphs`, plus 1; 0 for a direct operation */
     uint32_t node;
     uint32_t steps_in;
+    uint64_t node_id; /* CUPTI's, or 0 */
+    uint64_t first_node_id;
     struct label label;
     uint64_t args;   /* the blob of a kernel's arguments */
     uint64_t writes; /* a bit for each region that it changed, in any launch */
@@ -55,6 +58,8 @@ struct op {
 
 /* What the program issued in one call: a direct operation, or a graph. */
 struct launch {
+    uint32_t correlation; /* CUPTI's, or 0 */
+    bool late;            /* it bypassed the hooks, and was probed only afterwards */
     struct stretch ops;
     uint32_t graph; /* as a site's */
     uint32_t context;
@@ -106,6 +111,7 @@ struct run {
     bool cut; /* the file ends before its document does */
     bool adapter;
     struct values *values;
+    struct tracing tracing;
     char *values_problem; /* why `values` is NULL */
     char *gap;            /* the first thing that the shim says it missed, or NULL */
     uint64_t dropped_launches;

@@ -71,7 +71,8 @@ need_tools() {
 }
 
 is_cuda_13() {
-    [[ -x $1/bin/nvcc ]] && grep -qs 'define CUDA_VERSION 13' "$1/include/cuda.h"
+    [[ -x $1/bin/nvcc ]] && grep -qs 'define CUDA_VERSION 13' "$1/include/cuda.h" &&
+        [[ -e $1/include/cupti.h || -e $1/extras/CUPTI/include/cupti.h ]]
 }
 
 # Sets $toolkit to the machine's CUDA 13 toolkit, or else to one made of NVIDIA's wheels.

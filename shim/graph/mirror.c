@@ -140,6 +140,11 @@ bool mirror_create(struct mirror *mirror, CUgraph graph, struct place place, uin
     return true;
 }
 
+static uint64_t first_id_of(const struct graph_node *node)
+{
+    return node->first_id ? node->first_id : node->id;
+}
+
 /* Setters go on naming the first graph's nodes, and a disabled node stays disabled. */
 static bool inherit(struct mirror *fresh, const struct mirror *old, uint32_t holder)
 {
@@ -157,6 +162,8 @@ static bool inherit(struct mirror *fresh, const struct mirror *old, uint32_t hol
 
         fresh->nodes[i].name = paired ? old->nodes[partners[i]].name : NULL;
         fresh->outline->nodes[i].disabled = paired && old->outline->nodes[partners[i]].disabled;
+        if (paired)
+            fresh->outline->nodes[i].first_id = first_id_of(&old->outline->nodes[partners[i]]);
         disabled -= fresh->outline->nodes[i].disabled;
     }
     if (disabled)

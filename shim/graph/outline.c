@@ -7,6 +7,7 @@
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
 #include "shim/graph/survey.h"
+#include "shim/tracing/tracing.h"
 
 struct reading {
     struct graph_outline *outline;
@@ -95,6 +96,7 @@ static bool append_node(struct reading *reading, const struct survey *survey,
     reading->handles[found->position] = found->handle;
     outline->nodes[found->position] = (struct graph_node){
         .work = found->work ? work_hold(found->work) : NULL,
+        .id = tracing_node_id(found->handle),
         .type = found->type,
         .holder = TOP_LEVEL,
         .held = found->position - first_held,

@@ -14,6 +14,8 @@ struct graph_edge {
 
 struct graph_node {
     struct work *work; /* NULL for a node that is no operation */
+    uint64_t id;       /* CUPTI's, or 0 */
+    uint64_t first_id; /* after an update: of the node that was instantiated in its place */
     CUgraphNodeType type;
     uint32_t holder;
     uint32_t held;       /* how many nodes are inside it, at any depth */

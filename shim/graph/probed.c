@@ -7,6 +7,7 @@
 #include "shim/graph/surgery.h"
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
+#include "shim/tracing/tracing.h"
 
 /* Destroying an exec is reported to break a capture in progress, so that may have to wait. */
 struct discarded_exec {
@@ -89,7 +90,9 @@ static bool install(struct probed_graph *probed, CUgraph graph, const struct con
 {
     CUgraphExecUpdateResultInfo info;
 
-    if (probed->exec && driver.cuGraphExecUpdate_v2(probed->exec, graph, &info) == CUDA_SUCCESS)
+    /* An updated exec's times would name the nodes of a graph that is gone. */
+    if (probed->exec && !tracing_times_kernels() &&
+        driver.cuGraphExecUpdate_v2(probed->exec, graph, &info) == CUDA_SUCCESS)
         return true;
     discard_exec(probed, context);
     if (driver.cuGraphInstantiateWithFlags(

@@ -6,6 +6,7 @@
 #include "shim/graph/bracket.h"
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
+#include "shim/tracing/tracing.h"
 #include "shim/watch.h"
 
 #define ORDER_LAUNCHES "order a graph's launches"
@@ -247,6 +248,7 @@ static CUresult launch_recorded(const struct call *call, CUgraphExec exec, CUstr
     if (opened && result != CUDA_SUCCESS)
         bracket_undo(&bracket);
     if (bracket.entry) {
+        bracket.entry->correlation = tracing_correlation();
         bool closed = opened && (launched || !probed) && bracket_close(&bracket);
 
         if (result != CUDA_SUCCESS)

@@ -13,6 +13,7 @@
         const struct core *core = core_enter(true, &saved_errno);                                  \
         if (!core)                                                                                 \
             return REAL(&call, symbol) args;                                                       \
+        core->tracing->catch_up();                                                                 \
         CUresult answer = core->on_##handler(&call, UNWRAP args);                                  \
         core_leave(saved_errno);                                                                   \
         return answer;                                                                             \

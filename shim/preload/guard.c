@@ -55,6 +55,13 @@ static void load_core(void)
     pthread_atfork(NULL, NULL, pass_through_in_child);
     core_process = getpid();
     running_core = start(PHASESHIM_VERSION, driver_symbol);
+    if (running_core)
+        cupti_slot_offer(running_core->tracing);
+}
+
+bool core_is_entered(void)
+{
+    return inside_core;
 }
 
 bool core_is_of_this_process(void)

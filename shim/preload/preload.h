@@ -29,3 +29,10 @@ void core_leave(int saved_errno);
 
 /* False also in a child of vfork, which shares the memory of the process that loaded it. */
 bool core_is_of_this_process(void);
+bool core_is_entered(void);
+
+/* Lets the core have CUPTI, until the program wants it. */
+void cupti_slot_offer(const struct tracing_link *tracing);
+
+/* For a name that the program is about to look up. */
+void cupti_slot_heed_lookup(const char *name);

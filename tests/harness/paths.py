@@ -1,6 +1,8 @@
 """Where things are. A bundle is laid out like a checkout, so these hold in both."""
 
+import json
 import os
+import shutil
 from pathlib import Path
 
 REPO = Path(__file__).absolute().parents[2]
@@ -21,3 +23,10 @@ IN_CHECKOUT = (REPO / "meson.build").exists()
 def program(name: str) -> Path:
     """A program of tests/programs: the script itself for "x.py", what Meson built for "x"."""
     return (REPO if name.endswith(".py") else BUILD) / "tests/programs" / name
+
+
+def toolkit() -> Path:
+    """The CUDA toolkit that the build uses. A bundle has none."""
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    given = next(option["value"] for option in options if option["name"] == "toolkit")
+    return Path(given or Path(shutil.which("nvcc")).parents[1])

@@ -53,3 +53,17 @@ executable('transfers_per_thread', 'transfers.c',
 shared_module('lookups_plugin', 'lookups_plugin.c', name_prefix: '', dependencies: libdl)
 
 subdir('routes_and_memory')
+
+foreach name : ['bypass', 'cupti_absence', 'cupti_client', 'timed_graphs']
+  executable(name, name + '.c',
+    dependencies: [program_support, cupti_headers], link_depends: driver_to_build,
+  )
+endforeach
+if get_option('standin')
+  executable('cupti_client_linked', 'cupti_client.c',
+    c_args: '-DLINKED',
+    link_args: ['-L' + fs.parent(standin_cupti['13'].full_path()), '-l:libcupti.so.13'],
+    link_depends: driver_to_build + [standin_cupti['13']],
+    dependencies: [program_support, cupti_headers],
+  )
+endif

@@ -1,8 +1,10 @@
 /* tests/standin/driver/arity.h: names the parameters in a list of up to 16 types. */
 #pragma once
 
-/* PARAMETERS(int, char *) is (int p2, char *p1), and ARGUMENTS(int, char *) is (p2, p1). */
+/* PARAMETERS(int, char *) is (int p2, char *p1), and ARGUMENTS(int, char *) is (p2, p1).
+ * FIELDS gives the parameters as the members of a struct. */
 #define PARAMETERS(...) (BY_ARITY(PARAMETERS_, __VA_ARGS__)(__VA_ARGS__))
+#define FIELDS(...) BY_ARITY(FIELDS_, __VA_ARGS__)(__VA_ARGS__)
 #define ARGUMENTS(...) (BY_ARITY(ARGUMENTS_, __VA_ARGS__))
 
 /* clang-format off */
@@ -45,3 +47,50 @@
 #define ARGUMENTS_14 p14, ARGUMENTS_13
 #define ARGUMENTS_15 p15, ARGUMENTS_14
 #define ARGUMENTS_16 p16, ARGUMENTS_15
+
+#define FIELDS_1(type) type p1;
+#define FIELDS_2(type, ...)                                                                        \
+    type p2;                                                                                       \
+    FIELDS_1(__VA_ARGS__)
+#define FIELDS_3(type, ...)                                                                        \
+    type p3;                                                                                       \
+    FIELDS_2(__VA_ARGS__)
+#define FIELDS_4(type, ...)                                                                        \
+    type p4;                                                                                       \
+    FIELDS_3(__VA_ARGS__)
+#define FIELDS_5(type, ...)                                                                        \
+    type p5;                                                                                       \
+    FIELDS_4(__VA_ARGS__)
+#define FIELDS_6(type, ...)                                                                        \
+    type p6;                                                                                       \
+    FIELDS_5(__VA_ARGS__)
+#define FIELDS_7(type, ...)                                                                        \
+    type p7;                                                                                       \
+    FIELDS_6(__VA_ARGS__)
+#define FIELDS_8(type, ...)                                                                        \
+    type p8;                                                                                       \
+    FIELDS_7(__VA_ARGS__)
+#define FIELDS_9(type, ...)                                                                        \
+    type p9;                                                                                       \
+    FIELDS_8(__VA_ARGS__)
+#define FIELDS_10(type, ...)                                                                       \
+    type p10;                                                                                      \
+    FIELDS_9(__VA_ARGS__)
+#define FIELDS_11(type, ...)                                                                       \
+    type p11;                                                                                      \
+    FIELDS_10(__VA_ARGS__)
+#define FIELDS_12(type, ...)                                                                       \
+    type p12;                                                                                      \
+    FIELDS_11(__VA_ARGS__)
+#define FIELDS_13(type, ...)                                                                       \
+    type p13;                                                                                      \
+    FIELDS_12(__VA_ARGS__)
+#define FIELDS_14(type, ...)                                                                       \
+    type p14;                                                                                      \
+    FIELDS_13(__VA_ARGS__)
+#define FIELDS_15(type, ...)                                                                       \
+    type p15;                                                                                      \
+    FIELDS_14(__VA_ARGS__)
+#define FIELDS_16(type, ...)                                                                       \
+    type p16;                                                                                      \
+    FIELDS_15(__VA_ARGS__)

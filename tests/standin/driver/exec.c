@@ -8,6 +8,7 @@
 #include "handlers.h"
 #include "pool.h"
 #include "stream.h"
+#include "tap.h"
 
 static bool is_acyclic(CUgraph graph)
 {
@@ -249,6 +250,7 @@ static struct task *queue_graph(CUgraph graph, struct task *start)
         CUgraphNode node = sorted[i];
         struct task *task = task_create_for_node(node->disabled ? NULL : node->operation);
 
+        task_trace(task, node);
         if (!node->incoming.count)
             task_follow(task, start);
         for (size_t j = 0; j < node->incoming.count; j++)
@@ -313,7 +315,7 @@ static struct task *queue_call(struct task *earlier, task_sequel sequel, CUgraph
 /* A clone keeps the bodies as they are now, and the user objects alive, until the launch ends. */
 static struct task *queue_clone(CUgraph graph, struct task *start)
 {
-    CUgraph clone = graph_clone(graph);
+    CUgraph clone = graph_hidden_clone(graph);
     struct task *begin = NULL;
 
     task_assign(&begin, start);
@@ -332,6 +334,7 @@ CUresult on_cuGraphLaunch(CUgraphExec exec, CUstream stream)
     if (!can_launch(exec->snapshot, exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH))
         return CUDA_ERROR_INVALID_VALUE;
     counters.graph_launches++;
+    exec->snapshot->launch_correlation = tap_correlation();
     take_turn(exec, stream);
 
     struct task *end = exec->contents & (HOLDS_CONDITIONAL | HOLDS_USER_OBJECT)

@@ -5,6 +5,7 @@
 #include "handlers.h"
 #include "settings.h"
 #include "support.h"
+#include "tap.h"
 
 #include <cudaTypedefs.h>
 
@@ -14,34 +15,40 @@
     __attribute__((visibility("default"))) CUresult function parameters __asm__(symbol)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parameter lists. */
-#define DEFINE_EXPORT(function, name, symbol, version, per_thread, needs, type, parameters, call)  \
+#define DEFINE_EXPORT(function, name, symbol, version, per_thread, needs, type, parameters,        \
+                      fields, handler, arguments)                                                  \
     DECLARE_EXPORT(function, symbol, parameters);                                                  \
     _Static_assert(_Generic(&function, type : 1, default : 0),                                     \
                    symbol " differs from its typedef");                                            \
     CUresult function parameters                                                                   \
     {                                                                                              \
         static const struct entry entry = {name, symbol, version, per_thread, NULL};               \
+        const struct {                                                                             \
+            fields                                                                                 \
+        } params = {LIST arguments};                                                               \
+        struct tapped_call call = tap_call_begins(symbol, &params, sizeof params);                 \
         CUresult result = gate_enter(&entry, needs);                                               \
-        if (result != CUDA_SUCCESS)                                                                \
-            return result;                                                                         \
-        return gate_leave(needs, call);                                                            \
+        if (result == CUDA_SUCCESS)                                                                \
+            result = gate_leave(needs, handler arguments);                                         \
+        return tap_call_ends(&call, result);                                                       \
     }
+#define LIST(...) __VA_ARGS__
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define ENTRY(name, suffix, version, needs, ...)                                                   \
     DEFINE_EXPORT(export_##name##suffix, #name, #name #suffix, version, false, needs,              \
-                  PFN_##name##_v##version, PARAMETERS(__VA_ARGS__),                                \
-                  on_##name##suffix ARGUMENTS(__VA_ARGS__))
+                  PFN_##name##_v##version, PARAMETERS(__VA_ARGS__), FIELDS(__VA_ARGS__),           \
+                  on_##name##suffix, ARGUMENTS(__VA_ARGS__))
 #define STREAM_ENTRY(name, suffix, version, twin, twin_version, needs, ...)                        \
     DEFINE_EXPORT(export_##name##suffix, #name, #name #suffix, version, false, needs,              \
-                  PFN_##name##_v##version, PARAMETERS(__VA_ARGS__),                                \
-                  on_##name##suffix ARGUMENTS(__VA_ARGS__))                                        \
+                  PFN_##name##_v##version, PARAMETERS(__VA_ARGS__), FIELDS(__VA_ARGS__),           \
+                  on_##name##suffix, ARGUMENTS(__VA_ARGS__))                                       \
     DEFINE_EXPORT(export_##name##suffix##twin, #name, #name #suffix #twin, twin_version, true,     \
                   needs, PFN_##name##_v##twin_version##twin, PARAMETERS(__VA_ARGS__),              \
-                  on_##name##suffix ARGUMENTS(__VA_ARGS__))
+                  FIELDS(__VA_ARGS__), on_##name##suffix, ARGUMENTS(__VA_ARGS__))
 #define BARE_ENTRY(name, suffix, version, needs)                                                   \
     DEFINE_EXPORT(export_##name##suffix, #name, #name #suffix, version, false, needs,              \
-                  PFN_##name##_v##version, (void), on_##name##suffix())
+                  PFN_##name##_v##version, (void), , on_##name##suffix, ())
 #define STUB(name, suffix, version)                                                                \
     DECLARE_EXPORT(export_##name##suffix, #name #suffix, (void));                                  \
     CUresult export_##name##suffix(void)                                                           \

@@ -2,6 +2,7 @@
 
 #include "conditional.h"
 #include "handlers.h"
+#include "tap.h"
 #include "user_object.h"
 
 CUgraph graph_create(void)
@@ -44,6 +45,8 @@ CUgraphNode graph_add_node(CUgraph graph, struct operation *operation, CUgraph c
     node->sink_since = node->object.id;
     node_replace(node, operation, child);
     ARRAY_PUSH(graph->nodes, node);
+    node->tool_id = graph->object.id << 32 | (uint32_t)node->object.id;
+    tap_node(NODE_CREATED, node, NULL);
     graph->has_memory_nodes |= operation->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC ||
                                operation->type == CU_GRAPH_NODE_TYPE_MEM_FREE ||
                                (child && child->has_memory_nodes);
@@ -52,6 +55,8 @@ CUgraphNode graph_add_node(CUgraph graph, struct operation *operation, CUgraph c
 
 static void node_free(CUgraphNode node)
 {
+    if (node->operation)
+        tap_node(NODE_ENDING, node, NULL);
     node_replace(node, NULL, NULL);
     free(node->bodies);
     free(node->incoming.items);
@@ -114,21 +119,25 @@ bool graph_encloses(CUgraph outer, CUgraph inner)
     return inner == outer || (inner->parent && graph_encloses(outer, inner->parent->graph));
 }
 
-CUgraph graph_clone(CUgraph original)
+static CUgraph copy_graph(CUgraph original, bool hidden)
 {
     CUgraph clone = graph_create();
 
     graph_compact(original);
     clone->original_id = original->object.id;
+    clone->is_hidden = hidden;
+    clone->launch_correlation = original->launch_correlation;
     user_objects_replace(clone, original);
     for (size_t i = 0; i < original->nodes.count; i++) {
         CUgraphNode node = original->nodes.items[i];
         CUgraphNode copy = graph_add_node(clone, operation_retain(node->operation),
-                                          node->child ? graph_clone(node->child) : NULL);
+                                          node->child ? copy_graph(node->child, hidden) : NULL);
 
         copy->original_id = node->object.id;
         copy->sink_since = node->sink_since;
         copy->disabled = node->disabled;
+        copy->tool_id = hidden ? node->tool_id : copy->tool_id;
+        tap_node(NODE_CLONED, copy, node);
     }
     for (size_t i = 0; i < clone->nodes.count; i++) {
         CUgraphNode node = original->nodes.items[i];
@@ -141,6 +150,16 @@ CUgraph graph_clone(CUgraph original)
         }
     }
     return clone;
+}
+
+CUgraph graph_clone(CUgraph original)
+{
+    return copy_graph(original, false);
+}
+
+CUgraph graph_hidden_clone(CUgraph original)
+{
+    return copy_graph(original, true);
 }
 
 /* Ids grow, and later nodes are not clones, so a clone's nodes are sorted by original. */
@@ -242,6 +261,7 @@ CUresult on_cuGraphDestroyNode(CUgraphNode node)
         edge_remove(node->outgoing.items[node->outgoing.count - 1]);
     if (node_type(node) == CU_GRAPH_NODE_TYPE_CONDITIONAL)
         node->operation->conditional.condition->has_node = false;
+    tap_node(NODE_ENDING, node, NULL);
     node_replace(node, NULL, NULL);
     object_retire(&node->object);
     graph->has_destroyed_nodes = true;

@@ -25,6 +25,7 @@ struct CUgraphNode_st {
     CUgraph *bodies;             /* the array that a conditional node lends out */
     uint64_t seen_in;            /* the last check for duplicates that met it */
     uint64_t original_id;        /* of the node that it is a clone of; else NOT_A_CLONE */
+    uint64_t tool_id;            /* what a tool calls it */
     uint64_t sink_since;         /* orders the nodes that nothing depends on */
     bool disabled;               /* only in an executable graph */
     ARRAY(struct edge) incoming; /* in the order of their making, by which updates pair nodes */
@@ -41,7 +42,9 @@ struct CUgraph_st {
     ARRAY(CUgraphNode) nodes; /* in the order of their making; see graph_compact */
     bool has_destroyed_nodes;
     uint64_t original_id;
-    CUgraphNode parent; /* NULL unless it is a child or a body */
+    CUgraphNode parent;          /* NULL unless it is a child or a body */
+    uint32_t launch_correlation; /* of the launch that is queueing it */
+    bool is_hidden;              /* from tools: a launch's private copy */
     bool is_body;
     bool was_moved;
     bool has_memory_nodes; /* at any depth */
@@ -58,6 +61,8 @@ enum { HOLDS_CONDITIONAL = 1, HOLDS_DEVICE_UPDATABLE = 2, HOLDS_USER_OBJECT = 4 
 
 CUgraph graph_create(void);
 CUgraph graph_clone(CUgraph original);
+/* A clone that no tool hears of, whose nodes go by the ids of the originals. */
+CUgraph graph_hidden_clone(CUgraph original);
 void graph_destroy(CUgraph graph);
 /* Drops destroyed nodes from `nodes`, where they linger so that destroying one is quick. */
 void graph_compact(CUgraph graph);

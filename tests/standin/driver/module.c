@@ -4,6 +4,7 @@
 #include "device.h"
 #include "gate.h"
 #include "handlers.h"
+#include "tap.h"
 
 static struct kernel_options default_options(const struct ptx_kernel *code)
 {
@@ -20,6 +21,7 @@ static CUmodule module_create(CUcontext context, struct image *image)
     module->context = context;
     module->image = image;
     ARRAY_PUSH(context->modules, module);
+    tap_module_loaded(module);
     return module;
 }
 

@@ -4,6 +4,7 @@
 #include "counters.h"
 #include "gate.h"
 #include "settings.h"
+#include "tap.h"
 
 #include <time.h>
 
@@ -22,6 +23,7 @@ struct task {
     size_t blockers; /* unfinished earlier tasks, plus one until it is submitted */
     task_sequel sequel;
     void *subject;
+    void *trace;
     unsigned progress; /* of the operation, or else the calls of the sequel */
     bool is_node;
     bool polling;
@@ -72,6 +74,12 @@ struct task *task_create_for_node(struct operation *operation)
     task->due_ns = 0;
     task->is_node = operation != NULL;
     return task;
+}
+
+void task_trace(struct task *task, CUgraphNode node)
+{
+    if (task->operation && task->operation->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        task->trace = tap_kernel_queued(task->operation, node);
 }
 
 void task_release(struct task *task)
@@ -284,7 +292,9 @@ static bool run_operation(struct lane *lane, struct task *task)
     if (lane == &device_lane)
         backings_hold();
 
+    tap_kernel_runs(task->trace, false);
     CUresult result = operation_run(task->operation, &task->progress);
+    tap_kernel_runs(task->trace, true);
     if (lane == &device_lane)
         backings_let_go();
     if (result != CUDA_ERROR_NOT_READY)

@@ -17,6 +17,8 @@ struct task;
 struct task *task_create(struct operation *operation);
 /* A node of a launched graph. It has no delay of its own, so timing cannot reorder nodes. */
 struct task *task_create_for_node(struct operation *operation);
+/* Tells an attached tool when its kernel, if it has one, runs. `node` is NULL outside a graph. */
+void task_trace(struct task *task, CUgraphNode node);
 void task_release(struct task *task);
 /* Makes `*slot` a reference to `task`, and releases what it held. */
 void task_assign(struct task **slot, struct task *task);

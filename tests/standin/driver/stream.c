@@ -132,7 +132,10 @@ CUresult stream_submit(CUstream stream, struct operation *operation)
     counters.launches += operation->type == CU_GRAPH_NODE_TYPE_KERNEL;
     counters.copies += operation->type == CU_GRAPH_NODE_TYPE_MEMCPY;
     counters.memsets += operation->type == CU_GRAPH_NODE_TYPE_MEMSET;
-    stream_enqueue(stream, task_create(operation));
+
+    struct task *task = task_create(operation);
+    task_trace(task, NULL);
+    stream_enqueue(stream, task);
     operation_release(operation);
     return CUDA_SUCCESS;
 }

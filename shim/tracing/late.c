@@ -1,0 +1,198 @@
+#include "shim/tracing/late.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "shim/driver.h"
+#include "shim/recorder.h"
+#include "shim/rules/asserts.h"
+#include "shim/steps.h"
+#include "shim/tracing/arguments.h"
+#include "shim/watch.h"
+
+/* Launches beyond these limits stay unchecked. */
+enum { MAX_WAITING = 1024, MAX_WAITING_BYTES = 64 << 20 };
+
+struct late_launch {
+    CUDA_KERNEL_NODE_PARAMS launch;
+    struct arguments *arguments;
+    CUcontext context;
+    CUstream stream;
+    uint64_t thread;
+    uint32_t correlation;
+    bool may_probe;
+    struct watch watch;
+};
+
+/* Held while the probes are launched, which keeps their streams from ending meanwhile. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct late_launch *waiting[MAX_WAITING];
+static atomic_uint waiting_count;
+static uint64_t waiting_bytes;
+
+/* Unlike a pthread_t, never reused. */
+static uint64_t this_thread(void)
+{
+    static _Atomic uint64_t threads;
+    static _Thread_local uint64_t thread;
+
+    if (!thread)
+        thread = ++threads;
+    return thread;
+}
+
+static void forgo_probes(CUstream stream)
+{
+    for (unsigned i = 0; i < waiting_count; i++)
+        waiting[i]->may_probe &= stream && waiting[i]->stream != stream;
+}
+
+void late_forgo_probes(CUstream stream)
+{
+    if (!waiting_count)
+        return;
+    pthread_mutex_lock(&lock);
+    forgo_probes(stream);
+    pthread_mutex_unlock(&lock);
+}
+
+void late_note_launch(const struct traced_call *call)
+{
+    pthread_mutex_lock(&lock);
+    bool has_room = waiting_count < MAX_WAITING && waiting_bytes < MAX_WAITING_BYTES;
+    struct late_launch *late = has_room ? malloc(sizeof *late) : NULL;
+    struct arguments *arguments = late ? arguments_keep(&call->launch) : NULL;
+
+    if (arguments) {
+        *late = (struct late_launch){
+            .launch = call->launch,
+            .arguments = arguments,
+            .context = call->context,
+            .stream = call->stream,
+            .thread = this_thread(),
+            .correlation = call->correlation,
+            .may_probe = true,
+        };
+        waiting_bytes += arguments_size(arguments);
+        waiting[waiting_count] = late;
+        waiting_count++;
+    } else {
+        /* It may write over what the others left. */
+        forgo_probes(NULL);
+        free(late);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* The context comes first, since a stream dies with it. */
+static bool can_probe(const struct late_launch *late)
+{
+    CUcontext current = NULL;
+    struct context *context;
+
+    return late->may_probe &&
+           (late->stream != CU_STREAM_PER_THREAD || late->thread == this_thread()) &&
+           driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == late->context &&
+           stream_use(late->stream, &context) == STREAM_RUNNING && context &&
+           context->place.context == current;
+}
+
+/* It still takes its place among the operations, and may end a step. */
+static struct queue_entry *queue_unprobed(const struct late_launch *late)
+{
+    struct work *work = work_from_launch(&late->launch);
+    const struct context *context = context_find(late->context);
+
+    recorder_lock();
+    struct queue_entry *entry = work ? recorder_open_entry(ENTRY_DIRECT) : NULL;
+    if (entry) {
+        work_resolve(work, context ? context->place : (struct place){NULL, CU_DEVICE_INVALID});
+        entry_set_origin(entry, context, late->stream);
+        entry->work = work_hold(work);
+        entry->step = steps_advance(&steps, work);
+        if (asserts_concern(work->kernel))
+            recorder_stop("no phase assert can be put on a launch that bypassed the hooks");
+    }
+    recorder_unlock();
+    work_release(work);
+    return entry;
+}
+
+static void begin(struct late_launch *late)
+{
+    if (can_probe(late))
+        late->watch = watch_kernel(&(struct call){0}, late->stream, &late->launch);
+    else
+        late->watch = (struct watch){.entry = queue_unprobed(late)};
+    if (late->watch.entry) {
+        late->watch.entry->late = true;
+        late->watch.entry->correlation = late->correlation;
+    }
+}
+
+static bool may_write(const struct queue_entry *entry, const struct region *region)
+{
+    for (uint32_t i = 0; entry && i < entry->work->op.region_count; i++) {
+        const struct region *other = &entry->work->op.regions[i];
+
+        if (other->access != ACCESS_READ &&
+            spans_overlap(region->address, region->address + region->size, other->address,
+                          other->address + other->size))
+            return true;
+    }
+    return false;
+}
+
+/* All the probes run after the last launch, so they see a region as its last writer left it. */
+static void mark_overwritten(unsigned index)
+{
+    struct queue_entry *entry = waiting[index]->watch.entry;
+
+    for (uint32_t r = 0; entry && entry->plan && r < entry->work->op.region_count; r++)
+        for (unsigned i = index + 1; i < waiting_count && !(entry->overwritten >> r & 1); i++)
+            if (may_write(waiting[i]->watch.entry, &entry->work->op.regions[r]))
+                entry->overwritten |= UINT64_C(1) << r;
+}
+
+static void record_waiting(void)
+{
+    bool described[MAX_WAITING];
+
+    for (unsigned i = 0; i < waiting_count; i++) {
+        struct late_launch *late = waiting[i];
+        const struct kernel *kernel = kernel_table_find(late->launch.func);
+
+        described[i] = kernel && arguments_restore(late->arguments, kernel, &late->launch);
+        for (unsigned earlier = 0; !described[i] && earlier < i; earlier++)
+            waiting[earlier]->may_probe = false;
+    }
+    for (unsigned i = 0; i < waiting_count; i++)
+        if (described[i])
+            begin(waiting[i]);
+    for (unsigned i = 0; i < waiting_count; i++)
+        mark_overwritten(i);
+    for (unsigned i = 0; i < waiting_count; i++) {
+        const struct watch *watch = &waiting[i]->watch;
+
+        if (watch->use == STREAM_RUNNING)
+            watch_end(watch, CUDA_SUCCESS);
+        else if (watch->entry)
+            entry_give_up(watch->entry, CUDA_SUCCESS, false);
+    }
+}
+
+void late_catch_up(void)
+{
+    if (!waiting_count)
+        return;
+    pthread_mutex_lock(&lock);
+    if (recorder_is_running())
+        record_waiting();
+    for (unsigned i = 0; i < waiting_count; i++) {
+        arguments_free(waiting[i]->arguments);
+        free(waiting[i]);
+    }
+    waiting_bytes = 0;
+    waiting_count = 0;
+    pthread_mutex_unlock(&lock);
+}

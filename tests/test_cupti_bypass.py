@@ -1,0 +1,121 @@
+"""Calls that reach the driver past the hooks: they are probed late, counted, or made a gap."""
+
+import pytest
+
+from harness import (
+    Recording,
+    assert_no_added_synchronisation,
+    compare,
+    floats,
+    printed,
+    program,
+    record_unharmed,
+)
+
+DOUBLED = floats(range(2, 202, 2))
+
+
+def record(gpu, scene):
+    run, recording = record_unharmed(gpu, program("bypass"), scene)
+    if recording.of_type("cupti")[0]["state"] == "absent":
+        pytest.skip("this machine has no libcupti")
+    assert printed(run) == [DOUBLED]
+    return run, recording
+
+
+def bypassed(recording):
+    return [record["call"] for record in recording.of_type("bypass")]
+
+
+def left_in(recording, op):
+    """What the probe saw of the kernel's first argument."""
+    return {region: recording.values.blob(blob).values for region, blob, *_ in op["out"]}.get(0)
+
+
+@pytest.mark.parametrize(
+    ("scene", "call"),
+    [
+        ("plain", "cuLaunchKernel"),
+        ("packed", "cuLaunchKernelEx"),
+        ("cooperative", "cuLaunchCooperativeKernel"),
+    ],
+)
+def test_a_launch_is_probed_late(gpu, scene, call):
+    run, recording = record(gpu, scene)
+    (launch,) = recording.of_kind("kernel")
+    assert [op["name"] for op in recording.operations[-2:]] == ["scale", "download"]
+    assert (launch["late"], launch["grid"], bypassed(recording)) == (True, [2, 1, 1], [call])
+    assert launch["correlation"] == recording.of_type("bypass")[0]["correlation"]
+    assert recording.values.blob(launch["args"]).values[16:] == floats([2]) + bytes([100, 0, 0, 0])
+    assert (launch["in"][0], left_in(recording, launch)) == (0, DOUBLED)
+    assert (recording.is_whole, run.stderr) == (True, "")
+
+
+@pytest.mark.standin
+def test_a_late_probe_adds_no_wait(gpu):
+    command = (program("bypass"), "plain")
+    assert_no_added_synchronisation(gpu.run(*command), gpu.record(*command))
+
+
+def test_an_output_that_was_written_over_is_not_claimed(gpu):
+    _, recording = record(gpu, "overwritten")
+    assert [left_in(recording, op) for op in recording.of_kind("kernel")] == [None, DOUBLED]
+
+
+@pytest.mark.parametrize("scene", ["dead_stream", "dead_thread", "cleared"])
+def test_a_launch_that_cannot_be_probed_is_still_recorded(gpu, scene):
+    _, recording = record(gpu, scene)
+    launch = recording.of_kind("kernel")[0]
+    assert launch["late"]
+    assert "out" not in launch
+
+
+def test_no_late_probe_enters_a_capture(gpu):
+    _, recording = record(gpu, "capturing_stream")
+    assert ["out" in op for op in recording.of_kind("kernel")] == [False]
+
+
+@pytest.mark.parametrize(("scene", "regions"), [("freed", 1), ("freed_beside_probes", 2)])
+def test_no_late_probe_reads_freed_memory(gpu, scene, regions):
+    _, recording = record(gpu, scene)
+    (launch,) = recording.of_kind("kernel")
+    assert (len(launch["regions"]), left_in(recording, launch)) == (regions, DOUBLED)
+    assert len(recording.of_type("free")) == 1
+    assert recording.is_whole
+
+
+@pytest.mark.standin
+def test_a_forked_child_leaves_the_recording_alone(gpu):
+    _, recording = record(gpu, "forked")
+    assert recording.is_whole
+    assert not recording.of_type("free", "bypass")
+
+
+def test_a_captured_launch_is_an_ordinary_node(gpu):
+    _, recording = record(gpu, "captured")
+    assert (bypassed(recording), recording.outputs("kernel")) == ([], [DOUBLED])
+
+
+@pytest.mark.parametrize(
+    ("scene", "call"),
+    [
+        ("graph_launch", "cuGraphLaunch"),
+        ("download", "cuMemcpyDtoH_v2"),
+        ("graph_edit", "cuGraphExecUpdate_v2"),
+    ],
+)
+def test_a_run_with_results_or_graphs_unseen_is_no_match(gpu, scene, call):
+    eager, _ = record(gpu, "plain")
+    replay, _ = record(gpu, scene)
+    (gap,) = Recording(replay.report).gaps
+    assert f"calls {call} past the shim's hooks" in gap
+    assert compare(eager.report, replay.report)["verdict"] == "inconclusive"
+
+
+def test_a_late_launch_is_compared_with_its_node(gpu):
+    eager, _ = record(gpu, "plain")
+    same, _ = record(gpu, "captured")
+    other = gpu.record(program("bypass"), "captured", "factor=3")
+    assert compare(eager.report, same.report)["verdict"] == "match"
+    answer = compare(eager.report, other.report)
+    assert answer["verdict"] == "diverged"
