@@ -73,7 +73,7 @@ phasediff = executable('phasediff', 'report/phasediff.c', dependencies: report_i
 # Apart from the preload, since a program that linked that would always be recorded. Its thread and
 # its exit handler must outlive a dlclose.
 api = shared_library('phaseshim-api',
-  'api/checker.c', 'api/error.c', 'api/host.c', 'api/names.c', 'phase/monitor.c', 'shim/message.c',
+  'api/checker.c', 'api/error.c', 'api/host.c', 'api/marks.c', 'api/names.c', 'phase/monitor.c', 'shim/message.c',
   images['checker'],
   dependencies: [cuda_headers, libdl, threads],
   link_args: '-Wl,-z,nodelete',

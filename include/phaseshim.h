@@ -1,11 +1,11 @@
-/* phaseshim.h: phase asserts that a program places itself.
+/* phaseshim.h: phase asserts that a program places itself, and hints for the shim.
  *
  * A checker holds a phase in device memory. Each update is a kernel that compares the phase with
  * the one it expects and stores the next, so it also runs in every replay of a CUDA graph.
  *
  * Build with `pkg-config --cflags --libs phaseshim`. The preload is optional: with it, violations
- * also reach the report. Every function may be called from any thread. Those that return an int
- * give 0, or -1 with the cause in phaseshim_error(). */
+ * also reach the report. Every function may be called from any thread. A checker's that return an
+ * int give 0, or -1 with the cause in phaseshim_error(). */
 #ifndef PHASESHIM_H
 #define PHASESHIM_H
 
@@ -65,6 +65,17 @@ int phaseshim_checker_name_phase(phaseshim_checker *checker, int32_t phase, cons
 /* Callers get tags from 1, in the order of their first update. NULL for a tag that none has. The
  * name lives as long as the checker. */
 const char *phaseshim_checker_caller(phaseshim_checker *checker, uint32_t tag);
+
+/* 1 if the shim is preloaded and not switched off, else 0. The calls below do nothing without it.
+ */
+int phaseshim_is_preloaded(void);
+
+/* Starts the window of probed steps at the next operation; see PHASESHIM_ARM. */
+void phaseshim_arm(void);
+
+/* Bracket a part of a model on this thread, as a range does. `path` is its full name. */
+void phaseshim_enter_module(const char *path);
+void phaseshim_leave_module(void);
 
 #ifdef __cplusplus
 }

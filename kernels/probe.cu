@@ -168,12 +168,14 @@ DEVICE void run_asserts(const struct probe_asserts &asserts, struct moment momen
 #pragma unroll 1
     for (uint32_t begin = 0, end = 0; begin < asserts.count; begin = end) {
         uint32_t machine = asserts.transitions[begin].machine;
+        uint32_t range = asserts.transitions[begin].range;
         struct phase_state *state = &phaseshim_machines[machine];
 
-        while (end < asserts.count && asserts.transitions[end].machine == machine)
+        while (end < asserts.count && asserts.transitions[end].machine == machine &&
+               asserts.transitions[end].range == range)
             end++;
         if (asserts.action == ASSERT_UNDO)
-            state->word = state->previous_word;
+            state->word = range ? state->word : state->previous_word;
         else if (asserts.action == ASSERT_MUTE)
             state->muted = true;
         else

@@ -62,9 +62,10 @@ struct probe_transition {
     uint8_t machine;
     uint8_t next;
     uint8_t traps;
+    uint8_t range; /* which of the ranges that begin here it fires on, from 1; 0 for the work */
 };
 
-/* The transitions that one event matches, a machine's side by side. */
+/* In the order they fire. Those of one machine and one range stand together, as alternatives. */
 struct probe_asserts {
     uint64_t logs; /* a struct phase_log for each machine */
     uint32_t site;

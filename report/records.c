@@ -7,6 +7,7 @@ enum {
     WANTED_ROW = 64,
     FINE_CHUNK = 128,
     FINE_CHUNKS_UP_TO = 256 << 10,
+    FEW_WATCHED_CHUNKS_UP_TO = 64 << 20,
     LONGEST_CHUNK = 4096,
     LONGEST_ROW = 1 << 30,
 };
@@ -56,11 +57,24 @@ static enum dtype digest_dtype(const struct region *region)
     return (region->address | region->size) % dtype_size(dtype) == 0 ? dtype : DTYPE_UINT8;
 }
 
+/* Few enough for a snapshot at every kernel, and enough to keep a GPU busy. */
+static uint32_t watched_chunk(uint64_t size)
+{
+    uint64_t chunks = size <= FEW_WATCHED_CHUNKS_UP_TO ? 512 : 4096;
+    uint32_t chunk = FINE_CHUNK;
+
+    while (chunk < LONGEST_ROW && chunk * chunks < size)
+        chunk *= 2;
+    return chunk;
+}
+
 struct chunking region_chunking(const struct region *region)
 {
     enum dtype dtype = digest_dtype(region);
     uint64_t row = dtype_size(region->dtype);
 
+    if (region->watched && region->size > FINE_CHUNKS_UP_TO)
+        return (struct chunking){watched_chunk(region->size), watched_chunk(region->size), dtype};
     for (int axis = region->rank - 1; axis > 0 && row < WANTED_ROW; axis--)
         row *= region->shape[axis];
     if (row < SHORTEST_ROW || row > LONGEST_ROW || row % dtype_size(dtype) != 0 ||

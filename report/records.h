@@ -40,6 +40,7 @@ struct region {
     uint8_t access;
     bool host_visible;
     bool shared;   /* with another process */
+    bool watched;  /* probed at any size, for PHASESHIM_WATCH */
     bool captured; /* allocated during a capture, so in a graph's pool */
 };
 

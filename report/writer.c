@@ -149,6 +149,8 @@ static cJSON *describe_region(const struct region *region)
         json_put(object, "host_visible", cJSON_CreateTrue());
     if (region->shared)
         json_put(object, "shared", cJSON_CreateTrue());
+    if (region->watched)
+        json_put(object, "watched", cJSON_CreateTrue());
     if (region->captured)
         json_put(object, "captured", cJSON_CreateTrue());
     return object;

@@ -98,7 +98,8 @@ static void refuse(struct report_writer *writer, const char *problem)
     report_writer_close(writer);
 }
 
-const struct core *phaseshim_core_start(const char *preload_version, void *(*find)(const char *))
+const struct core *phaseshim_core_start(const char *preload_version, void *(*find)(const char *),
+                                        const struct marks *marks)
 {
     char problem[PROBLEM_SIZE];
     char file_problem[PROBLEM_SIZE];
@@ -126,6 +127,8 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
     }
     recording_process = getpid();
     atexit(finish);
+    names_start(marks);
+    selection_start(marks);
     asserts_start();
     tracing_start(driver_version);
     return &core;

@@ -6,6 +6,7 @@
 
 #include "phase/link.h"
 #include "shim/cuda_api.h"
+#include "shim/marks.h"
 
 #define CORE_LIBRARY "libphaseshim-core.so"
 #define CORE_ENTRY "phaseshim_core_start"
@@ -54,4 +55,5 @@ struct core {
 
 /* `find` gives the driver's own address for an exported name, or NULL. Returns NULL where calls
  * are to go straight to the driver; the core has then said why, unless it was switched off. */
-typedef const struct core *core_start(const char *preload_version, void *(*find)(const char *));
+typedef const struct core *core_start(const char *preload_version, void *(*find)(const char *),
+                                      const struct marks *marks);

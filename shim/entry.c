@@ -100,6 +100,12 @@ static bool observe_direct(const struct queue_entry *entry, struct observation *
     return observed;
 }
 
+static void describe_work(struct report_writer *writer, cJSON *record, const struct work *work)
+{
+    report_describe(writer, record, &work->op, work->args, work->args_size);
+    names_put(record, &work->names);
+}
+
 static void write_direct(const struct queue_entry *entry, bool finished,
                          struct report_writer *writer)
 {
@@ -108,7 +114,7 @@ static void write_direct(const struct queue_entry *entry, bool finished,
     cJSON *record = launch_record("op", entry, finished);
     struct observation observations[MAX_REGIONS];
 
-    report_describe(writer, record, &work->op, work->args, work->args_size);
+    describe_work(writer, record, work);
     if (on_host->upload_hash || on_host->before.form != SNAPSHOT_NONE)
         report_observe(writer, record, &work->op, on_host);
     else if (entry->plan && finished && observe_direct(entry, observations))
@@ -157,7 +163,7 @@ static void write_graph(const struct graph_outline *graph, struct report_writer 
         put_flag(record, "disabled", node->disabled);
         put_flag(record, "conditional", node->conditional);
         if (work)
-            report_describe(writer, record, &work->op, work->args, work->args_size);
+            describe_work(writer, record, work);
         report_writer_append(writer, json_print(record));
     }
 }
@@ -169,6 +175,7 @@ static void write_replay(const struct queue_entry *entry, bool finished,
     struct observation observations[MAX_REGIONS];
 
     json_put(record, "graph", json_count(entry->graph->id));
+    names_put(record, &entry->names);
     report_writer_append(writer, json_print(record));
 
     for (uint32_t i = 0; entry->plan && finished && i < entry->plan->count; i++) {

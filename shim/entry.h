@@ -28,6 +28,7 @@ struct queue_entry {
     char *note;
     struct work *work;
     struct graph_outline *graph;
+    struct names names; /* a replay's */
     uint64_t step;
     CUstream stream;
     uint32_t context_number;

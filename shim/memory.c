@@ -46,6 +46,14 @@ static struct range_map host_aliases;
 static struct range_map blocks;
 static uint32_t last_id;
 static uint64_t epoch;
+static uint64_t watched_address;
+
+static uint32_t new_id(struct range range)
+{
+    if (++last_id == settings.watch)
+        watched_address = range.base;
+    return last_id;
+}
 
 struct memory memory_of_kind(struct range range, enum memory_kind kind, struct place place)
 {
@@ -85,7 +93,7 @@ void memory_insert(const struct memory *memory)
 
     if (!allocation)
         return;
-    *allocation = (struct allocation){.memory = *memory, .id = ++last_id};
+    *allocation = (struct allocation){.memory = *memory, .id = new_id(range)};
     allocation->memory.owner = reach_owner(memory->owner);
     if (range_map_find(&allocations, range.base, range.size)) {
         epoch++;
@@ -311,7 +319,7 @@ bool memory_add_block(struct range range, bool captured)
     if (!block)
         return false;
     *block = (struct block){
-        .range = range, .id = ++last_id, .bounds = BOUNDS_BLOCK, .captured = captured};
+        .range = range, .id = new_id(range), .bounds = BOUNDS_BLOCK, .captured = captured};
     allocation->has_blocks = true;
     return range_map_put(&blocks, block);
 }
@@ -426,6 +434,20 @@ bool memory_resolve_tensor(struct place place, struct range extent, enum dtype d
                      : block                     ? BOUNDS_BLOCK
                                                  : BOUNDS_ALLOCATION;
     return true;
+}
+
+bool memory_resolve_watched(struct place place, struct region *region)
+{
+    const struct allocation *allocation = readable_at(place, watched_address);
+    const struct block *block = range_map_find(&blocks, watched_address, 1);
+
+    if (!allocation)
+        return false;
+    uint64_t end = describe_owner(allocation, block && block->id == settings.watch ? block : NULL,
+                                  watched_address, region);
+
+    region->size = readable_bytes(place, watched_address, end - watched_address);
+    return region->owner == settings.watch;
 }
 
 void memory_resolve_extent(uint64_t address, uint64_t size, struct region *region)

@@ -110,5 +110,8 @@ bool memory_resolve_pointer(struct place place, uint64_t address, enum dtype dec
 bool memory_resolve_tensor(struct place place, struct range extent, enum dtype declared,
                            struct region *region);
 
+/* All of the tensor or allocation that PHASESHIM_WATCH names; false while there is none to read. */
+bool memory_resolve_watched(struct place place, struct region *region);
+
 /* The region of a copy or memset. Memory that is not in the table gives one with no owner. */
 void memory_resolve_extent(uint64_t address, uint64_t size, struct region *region);

@@ -1,11 +1,14 @@
 # Outputs go to the top of the build folder, so the targets are declared in the root meson.build.
 preload_sources = files(
+  '../cupti/nvtx.c',
+  '../cupti/ranges.c',
   'message.c',
   'preload/cupti_slot.c',
   'preload/exec_exports.c',
   'preload/exports.c',
   'preload/guard.c',
   'preload/link.c',
+  'preload/marks.c',
   'preload/routing.c',
   'preload/torch_exports.c',
 )
@@ -17,7 +20,9 @@ shim = static_library('shim',
   'violations.c', 'rules/asserts.c', 'rules/rules.c', '../phase/monitor.c',
   'graph/bracket.c', 'graph/capture.c', 'graph/mirror.c', 'graph/outline.c', 'graph/pairing.c',
   'graph/probed.c', 'graph/replay.c', 'graph/shadow.c', 'graph/surgery.c', 'graph/survey.c',
-  'handlers/graph_edits.c',
+  'handlers/graph_edits.c', 'selection.c',
+  'names/names.c', 'names/native_caller.c', 'names/python_caller.c', 'names/symbols.c',
+  'names/text_ids.c',
   'handlers/allocations.c', 'handlers/contexts.c', 'handlers/graphs.c', 'handlers/launches.c',
   'handlers/torch.c', 'handlers/transfers.c',
   'handlers/batches.c', 'handlers/ipc.c', 'handlers/modules.c', 'handlers/pools.c',
@@ -36,6 +41,7 @@ shim = static_library('shim',
 shim_internals = declare_dependency(
   link_with: shim,
   dependencies: [
+    dependency('libelf'),
     cuda_headers, libdl, libm, report_writing, threads, cc.find_library('iberty', static: true),
   ],
 )

@@ -68,8 +68,8 @@ static void lay_out_region(struct layout *layout, const struct region *region, b
     bool tiny = region->size <= TINY_REGION;
     bool rich = tiny || region->size <= (download ? limits.download_values : limits.values);
 
-    if ((!download && !rich && region->size > limits.digests) || !region->size ||
-        !memory_readable(layout->place, region->address, region->size))
+    if ((!download && !rich && !region->watched && region->size > limits.digests) ||
+        !region->size || !memory_readable(layout->place, region->address, region->size))
         return;
     out->address = region->address;
     out->size = region->size;
@@ -124,7 +124,7 @@ static void lay_out(struct layout *layout)
             *out = (struct region_plan){0};
             if (work->op.kind == OP_DOWNLOAD)
                 lay_out_download(layout, work, out);
-            else if (layout->scope == PLAN_ALL && (!work->kernel || work->kernel->selected))
+            else if (selection_takes(layout->scope, work, region))
                 lay_out_region(
                     layout, region, false,
                     (bool[]){region->access != ACCESS_WRITE, region->access != ACCESS_READ}, out);

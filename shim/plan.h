@@ -5,11 +5,9 @@
 #include "kernels/probe.h"
 #include "report/writer.h"
 #include "shim/ring.h"
-#include "shim/work.h"
+#include "shim/selection.h"
 
 enum phase { PHASE_BEFORE, PHASE_AFTER, PHASE_COUNT };
-
-enum plan_scope { PLAN_ALL, PLAN_DOWNLOADS, PLAN_SCOPE_COUNT };
 
 /* Probes stand next to each operation, or else before the first and after the last. */
 enum plan_placing { PLAN_BETWEEN, PLAN_AROUND };

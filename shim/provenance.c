@@ -46,6 +46,14 @@ static cJSON *current_settings(void)
         json_put(object, "last_step", json_count(settings.last_step));
     if (settings.kernels)
         json_put(object, "kernels", json_text(settings.kernels));
+    if (settings.ranges)
+        json_put(object, "ranges", json_text(settings.ranges));
+    if (settings.graphs)
+        json_put(object, "graphs", json_text(settings.graphs));
+    if (settings.watch)
+        json_put(object, "watch", json_count(settings.watch));
+    if (settings.waits_for_arming)
+        json_put(object, "arm", json_text(settings.arming));
     if (settings.step_kernel)
         json_put(object, "step_kernel", json_text(settings.step_kernel));
     json_put(object, "adapter", json_text(settings.adapter ? "auto" : "off"));

@@ -92,26 +92,54 @@ static uint64_t read_size(struct complaint *complaint, const char *name, uint64_
     return fallback;
 }
 
-static void read_every(struct complaint *complaint, struct settings *out)
+static uint64_t read_number(struct complaint *complaint, const char *name, uint64_t fallback,
+                            const char *expected)
 {
-    const char *text = getenv("PHASESHIM_EVERY");
+    const char *text = getenv(name);
+    uint64_t number = fallback;
 
-    out->every = 1;
-    if (text && *text && (!take_number(&text, &out->every) || *text || out->every == 0)) {
-        complain(complaint, "PHASESHIM_EVERY", "a whole number from 1");
-        out->every = 1;
-    }
+    if (!text || !*text || (take_number(&text, &number) && !*text && number > 0))
+        return number;
+    complain(complaint, name, expected);
+    return fallback;
 }
 
-static bool parse_window(const char *text, uint64_t *first, uint64_t *last)
+static bool take_span(const char **text, uint64_t *first, uint64_t *last)
 {
-    if (!take_number(&text, first) || *first == 0)
+    if (!take_number(text, first) || *first == 0)
         return false;
-    if (*text != '-')
-        *last = *first;
-    else if (*++text && !take_number(&text, last))
+    *last = **text == '-' ? UINT64_MAX : *first;
+    if (**text == '-' && isdigit((unsigned char)*++*text) && !take_number(text, last))
         return false;
-    return !*text && *first <= *last;
+    return *first <= *last;
+}
+
+bool spans_hold(const char *spans, uint64_t number)
+{
+    for (uint64_t first, last; take_span(&spans, &first, &last); spans += *spans == ',')
+        if (first <= number && number <= last)
+            return true;
+    return false;
+}
+
+static void read_graphs(struct complaint *complaint, struct settings *out)
+{
+    const char *text = out->graphs = variable("PHASESHIM_GRAPHS");
+
+    for (uint64_t first, last; text; text = *text ? text + 1 : NULL)
+        if (!take_span(&text, &first, &last) || (*text && *text != ',')) {
+            complain(complaint, "PHASESHIM_GRAPHS", "graphs counted from 1, such as 2 or 2,5-7");
+            return;
+        }
+}
+
+static void read_arming(struct complaint *complaint, struct settings *out)
+{
+    static const char *const ways[] = {"start", "api", "SIGUSR1", "SIGUSR2"};
+    int way = read_choice(complaint, "PHASESHIM_ARM", ways, 4, 0, "start, api, SIGUSR1 or SIGUSR2");
+
+    out->arming = ways[way];
+    out->waits_for_arming = way != 0;
 }
 
 static void read_window(struct complaint *complaint, struct settings *out)
@@ -119,7 +147,7 @@ static void read_window(struct complaint *complaint, struct settings *out)
     const char *text = getenv("PHASESHIM_STEPS");
     uint64_t first = 1;
     uint64_t last = UINT64_MAX;
-    bool valid = !text || !*text || parse_window(text, &first, &last);
+    bool valid = !text || !*text || (take_span(&text, &first, &last) && !*text);
 
     if (!valid)
         complain(complaint, "PHASESHIM_STEPS", "steps counted from 1, such as 7, 7-9 or 7-");
@@ -136,6 +164,7 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
 
     out->output = output ? output : "phaseshim-%p.json";
     out->kernels = variable("PHASESHIM_KERNELS");
+    out->ranges = variable("PHASESHIM_RANGES");
     out->step_kernel = variable("PHASESHIM_STEP_KERNEL");
     out->rules = variable("PHASESHIM_RULES");
     out->level = read_choice(&complaint, "PHASESHIM_LEVEL", level_names, LEVEL_COUNT, LEVEL_VALUES,
@@ -143,7 +172,12 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
     out->adapter = read_choice(&complaint, "PHASESHIM_ADAPTER", switches, 2, 1, "auto or off");
     out->cupti =
         read_choice(&complaint, "PHASESHIM_CUPTI", cupti_modes, 3, 1, "auto, timing or off");
-    read_every(&complaint, out);
+    out->sources = read_choice(&complaint, "PHASESHIM_SOURCES", switches, 2, 1, "auto or off");
+    out->every = read_number(&complaint, "PHASESHIM_EVERY", 1, "a whole number from 1");
+    out->watch =
+        read_number(&complaint, "PHASESHIM_WATCH", 0, "a tensor's number, as phasediff prints it");
+    read_arming(&complaint, out);
+    read_graphs(&complaint, out);
     read_window(&complaint, out);
     out->ring_bytes = read_size(&complaint, "PHASESHIM_RING", 128 * MIB, 64 * KIB, 2 * GIB,
                                 "a size from 64K to 2G");
@@ -151,10 +185,10 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
                                 "a size from 64K, such as 4G");
     out->digest_bytes =
         read_size(&complaint, "PHASESHIM_MAX_DIGEST", 8 * MIB, KIB, GIB, "a size from 1K to 1G");
-    /* Whoever selects kernels wants to see their values. */
-    out->values_bytes =
-        read_size(&complaint, "PHASESHIM_MAX_VALUES", out->kernels ? out->digest_bytes : 256 * KIB,
-                  0, GIB, "a size up to 1G, such as 256K");
+    /* Whoever selects kernels or ranges wants to see their values. */
+    out->values_bytes = read_size(&complaint, "PHASESHIM_MAX_VALUES",
+                                  out->kernels || out->ranges ? out->digest_bytes : 256 * KIB, 0,
+                                  GIB, "a size up to 1G, such as 256K");
     return !complaint.made;
 }
 

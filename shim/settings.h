@@ -17,7 +17,13 @@ struct settings {
     uint64_t every;
     uint64_t first_step;
     uint64_t last_step;
-    const char *kernels;     /* NULL selects all */
+    const char *kernels; /* NULL selects all */
+    const char *ranges;  /* likewise */
+    const char *graphs;  /* likewise; else a list that spans_hold can read */
+    uint64_t watch;      /* an owner's number, or 0 */
+    const char *arming;
+    bool waits_for_arming;
+    bool sources;
     const char *step_kernel; /* NULL ends a step at a copy to the host */
     const char *rules;
     bool adapter;
@@ -33,6 +39,9 @@ extern struct settings settings;
 /* Sets every field, a bad variable's to its default. Returns false if there was one, with a
  * sentence in `problem` that names it and what it takes. */
 bool settings_read(struct settings *out, char *problem, size_t problem_size);
+
+/* Whether `number` is in a list such as "2,5-7,9-". */
+bool spans_hold(const char *spans, uint64_t number);
 
 /* Whether `name` matches one of the globs, which are separated by '|'. */
 bool globs_match(const char *globs, const char *name);

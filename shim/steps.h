@@ -1,4 +1,4 @@
-/* shim/steps.h: counts steps, and says which are probed. A step ends at its anchor; copies to the
+/* shim/steps.h: counts steps. A step ends at its anchor; copies to the
  * host that follow at once still belong to it, and any other operation begins the next. */
 #pragma once
 
@@ -11,8 +11,6 @@ struct step_counter {
 
 /* The step of `work`, which is the next operation. */
 uint64_t steps_advance(struct step_counter *counter, const struct work *work);
-
-bool step_is_probed(uint64_t step);
 
 /* The process's own counts of steps, from 1, and of graph launches. Both need the recorder's lock.
  */

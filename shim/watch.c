@@ -98,21 +98,19 @@ static bool probe_after(const struct watch *watch, CUresult result)
 static struct plan *plan_probes(struct watch *watch, struct work *work)
 {
     struct queue_entry *entry = watch->entry;
-    bool probed = step_is_probed(entry->step);
+    enum plan_scope scope = selection_for_work(work, entry->step);
 
-    asserts_for_kernel(work->kernel, &watch->asserts);
+    asserts_fire_work(work, &watch->asserts);
     if (watch->asserts.count && !watch->context) {
         recorder_stop(
             "no phase assert can be put on a stream of a context that no thread has used");
         watch->asserts.count = 0;
     }
     if (host_sees_it(work, watch->blocking) ||
-        !(probed || work->op.kind == OP_DOWNLOAD || watch->asserts.count))
+        !(scope != PLAN_DOWNLOADS || work->op.kind == OP_DOWNLOAD || watch->asserts.count))
         return NULL;
-    struct plan *plan = watch->context
-                            ? plan_create(&work, 1, watch->context->place,
-                                          probed ? PLAN_ALL : PLAN_DOWNLOADS, PLAN_BETWEEN)
-                            : NULL;
+    struct plan *plan =
+        watch->context ? plan_create(&work, 1, watch->context->place, scope, PLAN_BETWEEN) : NULL;
 
     entry->dropped = !plan;
     if (plan && (!plan_is_empty(plan) || watch->asserts.count))
@@ -148,6 +146,7 @@ static void begin(struct watch *watch, struct work *work)
         recorder_stop(OUT_OF_MEMORY);
         return;
     }
+    work->names = names_of_call(work->kernel);
     queue_work(watch, work);
     watch->probe_failed = watch->entry && !probe_before(watch);
     work_release(work);

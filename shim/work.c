@@ -172,16 +172,53 @@ static void resolve_transfer(struct work *work)
         add_extent(op, transfer->source, ACCESS_READ);
 }
 
+/* A kernel may reach the watched tensor through a table or by running past its own, so each gets
+ * a region for all of it, unless it is too large to be read that often. A copy's ends are exact. */
+static void add_watched(struct work *work, struct place place)
+{
+    enum { READ_AT_EVERY_KERNEL = 64 << 20 };
+    struct operation *op = &work->op;
+    struct region whole;
+    bool points_into = false;
+
+    if (!memory_resolve_watched(place, &whole))
+        return;
+    for (uint32_t r = 0; r < op->region_count; r++) {
+        struct region *region = &op->regions[r];
+
+        if (!spans_overlap(region->address, region->address + (work->kernel ? 1 : region->size),
+                           whole.address, whole.address + whole.size))
+            continue;
+        points_into = true;
+        region->watched = !work->kernel && op->kind != OP_DOWNLOAD;
+    }
+    if (!work->kernel || (!points_into && whole.size > READ_AT_EVERY_KERNEL))
+        return;
+    struct region *region = region_at(op, whole.address);
+
+    if (!region && op->region_count < MAX_REGIONS)
+        *(region = &op->regions[op->region_count++]) = whole;
+    op->incomplete |= !region;
+    if (region) {
+        region->size = whole.size;
+        region->bounds = whole.bounds;
+        region->watched = true;
+    }
+}
+
 void work_resolve(struct work *work, struct place place)
 {
     struct operation *op = &work->op;
     struct region regions[MAX_REGIONS];
 
     op->regions = regions;
+    op->region_count = 0;
     if (work->kernel)
         resolve_arguments(work, place);
     else
         resolve_transfer(work);
+    if (settings.watch)
+        add_watched(work, place);
 
     op->regions = op->region_count ? malloc(op->region_count * sizeof *regions) : NULL;
     if (op->regions) {

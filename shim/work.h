@@ -7,6 +7,7 @@
 #include "report/writer.h"
 #include "shim/kernel_table.h"
 #include "shim/memory.h"
+#include "shim/names/names.h"
 
 /* How the rows of a pitched copy's end lie, from its first byte. */
 struct rows {
@@ -32,6 +33,7 @@ struct work {
     struct operation op;
     const struct kernel *kernel;
     CUfunction function;
+    struct names names;
     struct transfer transfer;
     uint32_t args_size;
     unsigned char args[];

@@ -156,6 +156,30 @@ def test_a_transition_fires_on_a_graph_launch(gpu, which, replays):
     assert summary(run) == [("graph launch", n, ["filled"], "idle") for n in replays]
 
 
+RANGE_RULES = machine(
+    transition({"range": "F"}, "idle", "forward"),
+    transition("scale*", "forward", "scaled"),
+    transition({"range": "B"}, "scaled", "idle"),
+)
+
+
+@every_level
+def test_a_transition_fires_once_on_the_first_operation_of_a_range(gpu, settings):
+    run = record(gpu, "<Fsi> <F> <Bia> p <Bai> p", RANGE_RULES, **settings)
+    assert summary(run) == [("add", 0, ["scaled"], "idle")]
+
+
+@every_level
+def test_a_range_inside_a_capture_fires_in_every_replay(gpu, settings):
+    run = record(gpu, "[<Fsi><Bia>] g1 p g1 p <Fs> g1 p", RANGE_RULES, **settings)
+    assert summary(run) == [("scale", 3, ["idle"], "scaled")]
+
+
+def test_a_range_around_a_capture_and_a_launch_fires_at_the_launch_alone(gpu):
+    run = record(gpu, "<F [s] g1 > <Ba> <F g1 > <Ba> g1 p", RANGE_RULES)
+    assert summary(run) == [("scale", 3, ["forward"], "idle")]
+
+
 def test_a_launch_that_the_driver_refuses_moves_no_phase(gpu):
     assert not violations(record(gpu, "xsa xxsa p"))
 

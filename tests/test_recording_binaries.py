@@ -38,6 +38,9 @@ def test_preload_exports_the_hook_table_and_nothing_else():
     versions = {"PHASESHIM", "libcupti.so.12", "libcupti.so.13"}
     assert exports(PRELOAD) - torch - cupti - versions == hooks | {
         "phaseshim_link",
+        "phaseshim_marks",
+        "getenv",
+        "InitializeInjectionNvtx2",
         "dlsym",
         *("execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe", "fexecve"),
         "cuGetProcAddress",

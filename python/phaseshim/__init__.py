@@ -2,8 +2,19 @@
 
 from ._checker import PhaseChecker
 from ._library import Error
+from ._marks import Annotation, annotate, arm
 from ._operations import Operation
 from ._report import NotFound, NotKept, Report
 
-__all__ = ["Error", "NotFound", "NotKept", "Operation", "PhaseChecker", "Report"]
+__all__ = [
+    "Annotation",
+    "Error",
+    "NotFound",
+    "NotKept",
+    "Operation",
+    "PhaseChecker",
+    "Report",
+    "annotate",
+    "arm",
+]
 __version__ = "0.1.0"

@@ -18,6 +18,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "checker_read": (c_int, c_void_p, c_void_p, *map(POINTER, (c_int32, c_int, c_uint64))),
     "checker_name_phase": (c_int, c_void_p, c_int32, c_char_p),
     "checker_caller": (c_char_p, c_void_p, c_uint32),
+    "is_preloaded": (c_int,),
+    "arm": (None,),
+    "enter_module": (None, c_char_p),
+    "leave_module": (None,),
 }
 
 

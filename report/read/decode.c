@@ -356,6 +356,7 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"adapter", decode_adapter},
         {"gap", decode_gap},
         {"capture", decode_capture},
+        {"arm", NULL},
         {"free", NULL},
         {"device", NULL},
         {"libraries", NULL},

@@ -38,9 +38,9 @@ static bool assert_ahead(const struct bracket *bracket)
         probe.header = (struct probe_header){.moment = bracket->moment};
         probe.header.moment.step += outline->nodes[i].steps_in;
         recorder_lock();
-        asserts_for_kernel(outline->works[i]->kernel, &probe.header.asserts);
+        asserts_fire_work(outline->works[i], &probe.header.asserts);
         if (outline->nodes[i].conditional)
-            asserts_give_up(&probe.header.asserts, "it fires on a kernel in a conditional node");
+            asserts_give_up(&probe.header.asserts, "it fires inside a conditional node");
         recorder_unlock();
         if (probe.header.asserts.count && !launch(bracket, &probe))
             return false;
@@ -57,8 +57,7 @@ bool bracket_open(const struct bracket *bracket)
 
     probe.header = entry_probe_header(entry, DUTY_ENTER);
     probe.header.moment = bracket->moment;
-    if (shadow->launch_asserts)
-        probe.header.asserts = *shadow->launch_asserts;
+    probe.header.asserts = bracket->asserts;
     if (bracket->runs_probed_exec) {
         probe.header.duties |= DUTY_OPEN_GRAPH;
         probe.header.graph_slot = (uint32_t)entry->plan->graph_slot;
@@ -70,7 +69,7 @@ bool bracket_open(const struct bracket *bracket)
         if (!probe_tell_checker(shadow->context, outline->checkers[i], bracket->moment,
                                 entry->stream))
             return false;
-    return bracket->runs_probed_exec || !shadow->has_kernel_asserts || assert_ahead(bracket);
+    return bracket->runs_probed_exec || !shadow->has_node_asserts || assert_ahead(bracket);
 }
 
 bool bracket_close(const struct bracket *bracket)
@@ -91,10 +90,10 @@ void bracket_undo(const struct bracket *bracket)
     const struct shadow *shadow = bracket->shadow;
     struct probe_many probe;
 
-    if (shadow->has_kernel_asserts) {
+    if (shadow->has_node_asserts) {
         recorder_stop("the driver refused a graph launch whose asserts had been made");
-    } else if (shadow->launch_asserts) {
-        probe.header = (struct probe_header){.asserts = *shadow->launch_asserts};
+    } else if (bracket->asserts.count) {
+        probe.header = (struct probe_header){.asserts = bracket->asserts};
         probe.header.asserts.action = ASSERT_UNDO;
         launch(bracket, &probe);
     }

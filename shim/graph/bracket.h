@@ -9,6 +9,7 @@ struct bracket {
     const struct shadow *shadow;
     struct queue_entry *entry; /* it has a plan only if it got a frame */
     struct moment moment;
+    struct probe_asserts asserts; /* on the launch itself */
     bool runs_probed_exec;
 };
 

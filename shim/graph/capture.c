@@ -22,7 +22,8 @@ static _Thread_local unsigned own_captures;
 void capture_begun(void)
 {
     open_captures++;
-    own_captures++;
+    if (own_captures++ == 0)
+        names_begin_capture();
     recorder_note(report_record("capture"));
 }
 
@@ -33,6 +34,8 @@ void capture_ended(void)
     while (open > 0 && !atomic_compare_exchange_weak(&open_captures, &open, open - 1))
         continue;
     own_captures -= own_captures > 0;
+    if (own_captures == 0)
+        names_end_capture();
     recorder_note(report_record("capture_end"));
 }
 
@@ -133,6 +136,8 @@ void capture_note_node(CUgraphNode node)
         return;
     struct work *work = is_operation(node, type) ? ask_driver(node, type) : NULL;
 
+    if (work)
+        work->names = names_of_call(work->kernel);
     recorder_lock();
     if (work)
         work_resolve(work, place);
@@ -266,6 +271,8 @@ struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct pla
         work_release(work);
         work = work_hold(noted->work);
     } else if (work) {
+        if (noted && noted->work)
+            work->names = noted->work->names;
         work_resolve(work, place);
     }
     recorder_unlock();

@@ -124,7 +124,7 @@ static bool may_need_probes(const struct graph_outline *outline)
     for (uint32_t i = 0; !needed && i < outline->node_count; i++) {
         const struct work *work = outline->nodes[i].work;
 
-        needed = work && (work->op.kind == OP_DOWNLOAD || asserts_concern(work->kernel));
+        needed = work && (work->op.kind == OP_DOWNLOAD || asserts_concern(work));
     }
     recorder_unlock();
     return needed;
@@ -255,7 +255,8 @@ bool mirror_edit(struct mirror *mirror, const struct node_edit *edit)
     }
     if (mirror->clone && edit->set(mirror->nodes[index].cloned, edit->params) != CUDA_SUCCESS)
         mirror_obstruct(mirror, "the driver refused an edit of its clone", false);
-    if (edit->work) {
+    if (edit->work && mirror->outline->nodes[index].work) {
+        edit->work->names = mirror->outline->nodes[index].work->names;
         work_release(mirror->outline->nodes[index].work);
         mirror->outline->nodes[index].work = work_hold(edit->work);
     }

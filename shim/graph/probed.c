@@ -78,7 +78,7 @@ static bool make_plan(struct probed_graph *probed, enum plan_scope scope,
                                mirror->clone ? PLAN_BETWEEN : PLAN_AROUND);
     *has_probes = probed->plan && !plan_is_empty(probed->plan);
     for (uint32_t i = 0; !*has_probes && i < outline->node_count; i++)
-        *has_probes = outline->works[i] && asserts_concern(outline->works[i]->kernel);
+        *has_probes = asserts_concern(outline->works[i]);
     recorder_unlock();
     return probed->plan != NULL;
 }

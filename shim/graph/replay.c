@@ -1,7 +1,5 @@
 #include "shim/graph/replay.h"
 
-#include <stdlib.h>
-
 #include "shim/driver.h"
 #include "shim/graph/bracket.h"
 #include "shim/recorder.h"
@@ -23,32 +21,23 @@ static uint64_t next_step(const struct graph_outline *outline)
 }
 
 /* Needs the lock. */
-static enum plan_scope choose_scope(const struct graph_outline *outline)
+static enum plan_scope choose_scope(const struct shadow *shadow, const struct names *names)
 {
-    uint64_t first = next_step(outline);
+    uint64_t first = next_step(shadow->mirror.outline);
 
-    for (uint64_t step = first; step <= first + outline->steps.step; step++)
-        if (step_is_probed(step))
-            return PLAN_ALL;
-    return PLAN_DOWNLOADS;
+    return selection_for_replay(names, shadow->number, first,
+                                first + shadow->mirror.outline->steps.step);
 }
 
 /* Needs the lock. */
-static bool find_asserts(struct shadow *shadow)
+static void find_asserts(struct shadow *shadow)
 {
     const struct graph_outline *outline = shadow->mirror.outline;
-    struct probe_asserts asserts;
 
-    shadow->has_kernel_asserts = false;
+    shadow->has_node_asserts = false;
     for (uint32_t i = 0; i < outline->node_count; i++)
-        shadow->has_kernel_asserts |=
-            outline->works[i] && asserts_concern(outline->works[i]->kernel);
-    asserts_for_graph(outline, shadow->number, &asserts);
-    free(shadow->launch_asserts);
-    shadow->launch_asserts = asserts.count ? malloc(sizeof asserts) : NULL;
-    if (shadow->launch_asserts)
-        *shadow->launch_asserts = asserts;
-    return shadow->launch_asserts || !asserts.count;
+        shadow->has_node_asserts |= asserts_concern(outline->works[i]);
+    shadow->launch_trigger = asserts_for_graph(outline, shadow->number);
 }
 
 /* At an outline's first launch. False if the recording has stopped. Needs the lock. */
@@ -59,7 +48,7 @@ static bool describe_graph(struct shadow *shadow)
     if (shadow->described_id == outline->id)
         return true;
     asserts_note_replay();
-    if ((!outline->works && !outline_settle(outline)) || !find_asserts(shadow))
+    if (!outline->works && !outline_settle(outline))
         recorder_stop(OUT_OF_MEMORY);
     struct queue_entry *entry = recorder_open_entry(ENTRY_GRAPH);
 
@@ -69,6 +58,7 @@ static bool describe_graph(struct shadow *shadow)
     entry->state = ENTRY_SUBMITTED;
     shadow->described_id = outline->id;
     shadow->obstacle_noted = false;
+    find_asserts(shadow);
     return true;
 }
 
@@ -106,11 +96,12 @@ static bool launches_may_overlap(const struct shadow *shadow, const struct queue
 }
 
 /* Needs the lock. */
-static void attach_frame(struct queue_entry *entry, struct shadow *shadow,
-                         struct probed_graph *probed)
+static void attach_frame(const struct bracket *bracket, struct probed_graph *probed)
 {
-    bool has_asserts = launches_may_overlap(shadow, entry) || shadow->has_kernel_asserts ||
-                       shadow->launch_asserts || shadow->mirror.outline->checker_count;
+    const struct shadow *shadow = bracket->shadow;
+    struct queue_entry *entry = bracket->entry;
+    bool has_asserts = launches_may_overlap(shadow, entry) || shadow->has_node_asserts ||
+                       bracket->asserts.count || shadow->mirror.outline->checker_count;
 
     /* Another thread may have freed memory just now. */
     if (!probed_is_current(probed, shadow->context->place))
@@ -120,26 +111,27 @@ static void attach_frame(struct queue_entry *entry, struct shadow *shadow,
 }
 
 /* `probed` is NULL where no probe can be launched. */
-static struct queue_entry *queue_replay(struct shadow *shadow, struct probed_graph *probed,
-                                        CUstream stream, struct moment *moment)
+static void queue_replay(struct shadow *shadow, struct probed_graph *probed, CUstream stream,
+                         const struct names *names, struct bracket *bracket)
 {
     struct graph_outline *outline = shadow->mirror.outline;
 
     recorder_lock();
     note_obstacle(shadow);
-    struct queue_entry *entry = recorder_open_entry(ENTRY_REPLAY);
+    struct queue_entry *entry = bracket->entry = recorder_open_entry(ENTRY_REPLAY);
     if (entry) {
         entry_set_origin(entry, shadow->context, stream);
         entry->graph = outline_hold(outline);
+        entry->names = *names;
         entry->step = next_step(outline);
         if (entry->step != steps.step || outline->steps.step || outline->steps.ended)
             steps = (struct step_counter){entry->step + outline->steps.step, outline->steps.ended};
-        *moment = (struct moment){(uint32_t)entry->step, ++replays, true};
+        bracket->moment = (struct moment){(uint32_t)entry->step, ++replays, true};
+        asserts_fire_launch(names->opens, shadow->launch_trigger, &bracket->asserts);
         if (probed)
-            attach_frame(entry, shadow, probed);
+            attach_frame(bracket, probed);
     }
     recorder_unlock();
-    return entry;
 }
 
 static bool is_running(CUstream stream, enum stream_use use)
@@ -184,7 +176,7 @@ static bool create_event(struct shadow *shadow)
 }
 
 /* Our event cannot be recorded there, so no later probed launch could follow this one. */
-static void give_up_probing(struct shadow *shadow)
+static void give_up_probing(struct shadow *shadow, const struct names *names)
 {
     CUstreamCaptureMode mode = capture_mode_relax();
 
@@ -192,7 +184,7 @@ static void give_up_probing(struct shadow *shadow)
     for (enum plan_scope scope = 0; scope < PLAN_SCOPE_COUNT; scope++)
         probed_discard(&shadow->probed[scope], shadow->context);
     capture_mode_restore(mode);
-    if (shadow->has_kernel_asserts || shadow->launch_asserts)
+    if (shadow->has_node_asserts || shadow->launch_trigger || names->opens)
         recorder_stop("no phase assert can be put in a graph, as " OTHER_CONTEXT);
 }
 
@@ -202,18 +194,19 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
                                 struct bracket *bracket)
 {
     struct probed_graph *probed = NULL;
+    struct names names = names_of_call(NULL);
 
     recorder_lock();
     bool described = describe_graph(shadow);
-    enum plan_scope scope = described ? choose_scope(shadow->mirror.outline) : PLAN_DOWNLOADS;
+    enum plan_scope scope = described ? choose_scope(shadow, &names) : PLAN_DOWNLOADS;
     recorder_unlock();
     if (!described)
         return NULL;
     if (!in_own_context)
-        give_up_probing(shadow);
+        give_up_probing(shadow, &names);
     else if (create_event(shadow))
         probed = shadow_prepare(shadow, scope);
-    bracket->entry = queue_replay(shadow, probed, stream, &bracket->moment);
+    queue_replay(shadow, probed, stream, &names, bracket);
     bracket->runs_probed_exec = probed && probed->exec && bracket->entry && bracket->entry->plan;
     return bracket->runs_probed_exec ? probed->exec : NULL;
 }

@@ -52,7 +52,6 @@ void shadow_destroy(struct shadow *shadow)
         driver.cuEventDestroy_v2(shadow->last_launch);
     capture_mode_restore(mode);
     pthread_mutex_destroy(&shadow->in_use);
-    free(shadow->launch_asserts);
     free(shadow);
 }
 
@@ -61,6 +60,7 @@ static void note_instantiation(const struct shadow *shadow)
     cJSON *record = report_record("instantiate");
 
     json_put(record, "graph", json_count(shadow->mirror.outline->id));
+    json_put(record, "number", json_count(shadow->number));
     recorder_note(record);
 }
 
@@ -142,12 +142,14 @@ static void outdate_probed(struct shadow *shadow)
 }
 
 /* An exec holds references to its graph's user objects, and the program may wait for the old ones
- * to be released. So the probed exec that is in use follows at once, and the other goes. */
+ * to be released. So the probed exec that is in use follows at once, and the others go. */
 static bool follow_update(struct shadow *shadow)
 {
     struct probed_graph *used = &shadow->probed[shadow->last_scope];
 
-    probed_discard(&shadow->probed[!shadow->last_scope], shadow->context);
+    for (enum plan_scope scope = 0; scope < PLAN_SCOPE_COUNT; scope++)
+        if (scope != shadow->last_scope)
+            probed_discard(&shadow->probed[scope], shadow->context);
     probed_outdate(used);
     return !used->exec || (outline_settle(shadow->mirror.outline) &&
                            probed_prepare(used, shadow->last_scope, &shadow->mirror,

@@ -27,8 +27,8 @@ struct shadow {
     /* Of the outline that was last launched. */
     uint32_t described_id;
     bool obstacle_noted;
-    bool has_kernel_asserts;
-    struct probe_asserts *launch_asserts; /* NULL if there is none */
+    bool has_node_asserts;
+    const struct trigger *launch_trigger;
 };
 
 void shadow_create(CUgraphExec exec, CUgraph graph, uint64_t flags);

@@ -53,7 +53,7 @@ static CUgraphNode add_probe(struct surgery *surgery, CUgraph graph, int64_t aft
         plan_add_tasks(surgery->plan, (uint32_t)before, PHASE_BEFORE, &probe);
         probe.header.moment.step = surgery->outline->nodes[before].steps_in;
         recorder_lock();
-        asserts_for_kernel(next->kernel, &probe.header.asserts);
+        asserts_fire_work(next, &probe.header.asserts);
         recorder_unlock();
     }
     if (!probe.header.task_count && !probe.header.asserts.count)

@@ -34,14 +34,19 @@ static void pass_through_in_child(void)
     running_core = NULL;
 }
 
+const char *preload_path(void)
+{
+    /* Another library's constructor may come before ours. */
+    if (!own_path[0])
+        find_own_path();
+    return own_path[0] ? own_path : NULL;
+}
+
 static void load_core(void)
 {
     char path[PATH_MAX + sizeof CORE_LIBRARY];
+    const char *slash = preload_path() ? strrchr(own_path, '/') : NULL;
 
-    /* Another library's constructor may use CUDA before ours has run. */
-    if (!own_path[0])
-        find_own_path();
-    const char *slash = strrchr(own_path, '/');
     snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - own_path) : 0, own_path,
              CORE_LIBRARY);
 
@@ -54,7 +59,7 @@ static void load_core(void)
     }
     pthread_atfork(NULL, NULL, pass_through_in_child);
     core_process = getpid();
-    running_core = start(PHASESHIM_VERSION, driver_symbol);
+    running_core = start(PHASESHIM_VERSION, driver_symbol, &marks);
     if (running_core)
         cupti_slot_offer(running_core->tracing);
 }

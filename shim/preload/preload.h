@@ -12,6 +12,11 @@ enum hook {
     HOOK_COUNT
 };
 
+extern const struct marks marks;
+
+/* This library's own, or NULL. */
+const char *preload_path(void);
+
 /* libc's dlsym, which never answers with a hook in place of the driver's entry. */
 void *real_dlsym(void *handle, const char *name);
 

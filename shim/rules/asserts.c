@@ -1,5 +1,6 @@
 #include "shim/rules/asserts.h"
 
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,21 +11,27 @@
 #include "shim/settings.h"
 #include "shim/violations.h"
 
+/* The sites that are no kernel's id. */
 #define GRAPH_SITE UINT32_MAX
+#define TRANSFER_SITE (UINT32_MAX - 1)
 
-/* The transitions that one event matches. */
 struct trigger {
-    struct range id;
-    const char *name;
     uint32_t count;
     struct {
-        uint16_t machine;
         uint16_t transition;
+        uint8_t machine;
+        uint8_t range;
     } matches[PROBE_TRANSITIONS];
 };
 
+struct known_kernel {
+    struct range id;
+    const char *name;
+    const struct trigger *trigger;
+};
+
 static struct rules rules;
-static struct range_map kernel_triggers;
+static struct range_map known_kernels;
 static bool has_replayed;
 
 /* The rules' machines have the report's first ids. */
@@ -52,7 +59,6 @@ static void describe_machine(struct rule_machine *machine)
 {
     cJSON *record = machine_record(machine->name, "rules");
     cJSON *transitions = json_put(record, "transitions", cJSON_CreateArray());
-    bool has_ranges = false;
 
     for (uint32_t i = 0; i < machine->transition_count; i++) {
         const struct rule_transition *transition = &machine->transitions[i];
@@ -61,13 +67,10 @@ static void describe_machine(struct rule_machine *machine)
         json_put(object, "on", json_text(rule_event_names[transition->on]));
         json_put(object, "pattern", json_text(transition->pattern));
         json_put(object, "line", json_count(transition->line));
-        has_ranges |= transition->on == ON_RANGE;
     }
     recorder_lock();
     violations_announce(record);
-    if (has_ranges)
-        mute(machine, "it fires on an NVTX range, and ranges are not recorded");
-    else if (!machine->waits_for_replay)
+    if (!machine->waits_for_replay)
         recorder_note_locked(armed_record(machine_id(machine)));
     recorder_unlock();
 }
@@ -108,9 +111,11 @@ static const char *site_name(const struct machine *machine, uint32_t site)
 {
     (void)machine;
     recorder_lock();
-    const struct trigger *trigger = range_map_find(&kernel_triggers, site, 1);
+    const struct known_kernel *known = range_map_find(&known_kernels, site, 1);
     recorder_unlock();
-    return trigger ? trigger->name : "graph launch";
+    if (known)
+        return known->name;
+    return site == GRAPH_SITE ? "graph launch" : "copy or memset";
 }
 
 static const char *phase_name(const struct machine *machine, int32_t phase)
@@ -147,52 +152,120 @@ void asserts_note_replay(void)
     has_replayed = true;
 }
 
-static void find_matches(struct trigger *trigger,
-                         bool (*matches)(const struct rule_transition *, const void *),
-                         const void *event)
+static bool has_room(uint32_t count)
+{
+    if (count == PROBE_TRANSITIONS)
+        recorder_stop("more than %d transitions of the rules fire on one operation; use fewer",
+                      PROBE_TRANSITIONS);
+    return count < PROBE_TRANSITIONS;
+}
+
+static void add_matches(struct trigger *trigger, enum rule_event on, uint32_t range,
+                        bool (*matches)(const struct rule_transition *, const void *),
+                        const void *event)
 {
     for (uint32_t m = 0; m < rules.machine_count; m++)
         for (uint32_t t = 0; t < rules.machines[m].transition_count; t++) {
-            if (!matches(&rules.machines[m].transitions[t], event))
+            const struct rule_transition *transition = &rules.machines[m].transitions[t];
+
+            if (transition->on != on || !matches(transition, event) || !has_room(trigger->count))
                 continue;
-            if (trigger->count == PROBE_TRANSITIONS) {
-                recorder_stop("more than %d transitions of the rules match %.200s; use fewer",
-                              PROBE_TRANSITIONS, trigger->name);
-                return;
-            }
-            trigger->matches[trigger->count].machine = (uint16_t)m;
-            trigger->matches[trigger->count++].transition = (uint16_t)t;
+            trigger->matches[trigger->count].transition = (uint16_t)t;
+            trigger->matches[trigger->count].machine = (uint8_t)m;
+            trigger->matches[trigger->count++].range = (uint8_t)range;
         }
 }
 
-static bool matches_kernel(const struct rule_transition *transition, const void *name)
+static int compare_triggers(const void *a, const void *b)
 {
-    return transition->on == ON_KERNEL && globs_match(transition->pattern, name);
+    return memcmp(a, b, sizeof(struct trigger));
 }
 
-/* NULL if it fires nothing. */
-static const struct trigger *trigger_of(const struct kernel *kernel)
+/* However many events there are, few triggers differ. */
+static const struct trigger *keep(const struct trigger *trigger)
 {
-    if (!rules.machine_count || !kernel)
-        return NULL;
-    struct trigger *trigger = range_map_find(&kernel_triggers, kernel->id, 1);
+    static void *kept;
 
-    if (trigger)
-        return trigger->count ? trigger : NULL;
-    trigger = malloc(sizeof *trigger);
-    if (trigger) {
-        *trigger = (struct trigger){.id = {kernel->id, 1}, .name = kernel->name};
-        find_matches(trigger, matches_kernel, kernel->name);
-    }
-    if (trigger && range_map_put(&kernel_triggers, trigger))
-        return trigger_of(kernel);
+    if (!trigger->count)
+        return NULL;
+    struct trigger **found = tfind(trigger, &kept, compare_triggers);
+    struct trigger *copy = found ? NULL : malloc(sizeof *copy);
+
+    if (copy)
+        found = tsearch(memcpy(copy, trigger, sizeof *copy), &kept, compare_triggers);
+    if (found)
+        return *found; // NOLINT(clang-analyzer-unix.Malloc): the tree holds the copy.
+    free(copy);
     recorder_stop(OUT_OF_MEMORY);
     return NULL;
 }
 
-bool asserts_concern(const struct kernel *kernel)
+static bool matches_name(const struct rule_transition *transition, const void *name)
 {
-    return trigger_of(kernel) != NULL;
+    return globs_match(transition->pattern, name);
+}
+
+const struct trigger *asserts_for_ranges(const char *const *names, uint32_t count)
+{
+    struct trigger trigger = {0};
+
+    for (uint32_t i = 0; i < count; i++)
+        add_matches(&trigger, ON_RANGE, i + 1, matches_name, names[i]);
+    return keep(&trigger);
+}
+
+struct graph_event {
+    const struct graph_outline *outline;
+    uint32_t number;
+};
+
+static bool matches_graph(const struct rule_transition *transition, const void *closure)
+{
+    const struct graph_event *event = closure;
+
+    if (transition->graph)
+        return transition->graph == event->number;
+    bool matches = strcmp(transition->pattern, "*") == 0;
+
+    for (uint32_t i = 0; !matches && i < event->outline->node_count; i++) {
+        const struct work *work = event->outline->works[i];
+
+        matches = work && work->kernel && matches_name(transition, work->kernel->name);
+    }
+    return matches;
+}
+
+const struct trigger *asserts_for_graph(const struct graph_outline *outline, uint32_t number)
+{
+    struct trigger trigger = {0};
+
+    add_matches(&trigger, ON_GRAPH, 0, matches_graph, &(struct graph_event){outline, number});
+    return keep(&trigger);
+}
+
+static const struct trigger *trigger_of(const struct kernel *kernel)
+{
+    if (!rules.machine_count || !kernel)
+        return NULL;
+    struct known_kernel *known = range_map_find(&known_kernels, kernel->id, 1);
+    struct trigger trigger = {0};
+
+    if (known)
+        return known->trigger;
+    add_matches(&trigger, ON_KERNEL, 0, matches_name, kernel->name);
+    const struct trigger *kept = keep(&trigger);
+
+    known = malloc(sizeof *known);
+    if (known)
+        *known = (struct known_kernel){{kernel->id, 1}, kernel->name, kept};
+    if (!known || !range_map_put(&known_kernels, known))
+        recorder_stop(OUT_OF_MEMORY);
+    return kept;
+}
+
+bool asserts_concern(const struct work *work)
+{
+    return work && (work->names.opens || trigger_of(work->kernel));
 }
 
 static void note_match(const struct rule_machine *machine, struct rule_transition *transition)
@@ -207,59 +280,45 @@ static void note_match(const struct rule_machine *machine, struct rule_transitio
 
 static void fire(const struct trigger *trigger, struct probe_asserts *asserts)
 {
-    asserts->count = 0;
-    asserts->action = ASSERT_MOVE;
-    asserts->site = trigger ? (uint32_t)trigger->id.base : NO_SITE;
     for (uint32_t i = 0; trigger && i < trigger->count; i++) {
         const struct rule_machine *machine = &rules.machines[trigger->matches[i].machine];
         struct rule_transition *transition = &machine->transitions[trigger->matches[i].transition];
 
-        if (machine->muted || (machine->waits_for_replay && !has_replayed))
+        if (machine->muted || (machine->waits_for_replay && !has_replayed) ||
+            !has_room(asserts->count))
             continue;
         if (!transition->matched)
             note_match(machine, transition);
         asserts->transitions[asserts->count++] = (struct probe_transition){
             {(uint32_t)transition->expected, (uint32_t)(transition->expected >> 32)},
-            (uint8_t)trigger->matches[i].machine,
+            trigger->matches[i].machine,
             transition->next,
             machine->traps,
+            trigger->matches[i].range,
         };
     }
 }
 
-void asserts_for_kernel(const struct kernel *kernel, struct probe_asserts *asserts)
+static void fire_at(uint32_t site, const struct trigger *ranges, const struct trigger *own,
+                    struct probe_asserts *asserts)
 {
-    fire(trigger_of(kernel), asserts);
+    asserts->count = 0;
+    asserts->action = ASSERT_MOVE;
+    asserts->site = site;
+    fire(ranges, asserts);
+    fire(own, asserts);
 }
 
-struct graph_event {
-    const struct graph_outline *outline;
-    uint32_t number;
-};
-
-static bool matches_graph(const struct rule_transition *transition, const void *closure)
+void asserts_fire_work(const struct work *work, struct probe_asserts *asserts)
 {
-    const struct graph_event *event = closure;
-
-    if (transition->on != ON_GRAPH || transition->graph)
-        return transition->on == ON_GRAPH && transition->graph == event->number;
-    bool matches = strcmp(transition->pattern, "*") == 0;
-
-    for (uint32_t i = 0; !matches && i < event->outline->node_count; i++) {
-        const struct work *work = event->outline->works[i];
-
-        matches = work && work->kernel && globs_match(transition->pattern, work->kernel->name);
-    }
-    return matches;
+    fire_at(work->kernel ? work->kernel->id : TRANSFER_SITE, work->names.opens,
+            trigger_of(work->kernel), asserts);
 }
 
-void asserts_for_graph(const struct graph_outline *outline, uint32_t number,
-                       struct probe_asserts *asserts)
+void asserts_fire_launch(const struct trigger *ranges, const struct trigger *graph,
+                         struct probe_asserts *asserts)
 {
-    struct trigger trigger = {.id = {GRAPH_SITE, 1}, .name = "a graph launch"};
-
-    find_matches(&trigger, matches_graph, &(struct graph_event){outline, number});
-    fire(&trigger, asserts);
+    fire_at(GRAPH_SITE, ranges, graph, asserts);
 }
 
 void asserts_give_up(struct probe_asserts *asserts, const char *reason)

@@ -19,14 +19,18 @@ bool asserts_watch_logs(struct phase_log *logs);
 
 void asserts_note_replay(void);
 
-/* Whether any transition can fire on this kernel, armed or not. */
-bool asserts_concern(const struct kernel *kernel);
+/* The transitions on these ranges, which begin together, outermost first; or on the launch of a
+ * graph, whose `number` counts instantiations. NULL if there is none. Never freed. */
+const struct trigger *asserts_for_ranges(const char *const *names, uint32_t count);
+const struct trigger *asserts_for_graph(const struct graph_outline *outline, uint32_t number);
 
-/* Each sets all but `logs`, for an event that is about to happen. A graph's `number` counts
- * instantiations. */
-void asserts_for_kernel(const struct kernel *kernel, struct probe_asserts *asserts);
-void asserts_for_graph(const struct graph_outline *outline, uint32_t number,
-                       struct probe_asserts *asserts);
+/* Whether any transition can fire on this work, armed or not. It may be NULL. */
+bool asserts_concern(const struct work *work);
+
+/* Each sets all but `logs`, for work that is about to run. */
+void asserts_fire_work(const struct work *work, struct probe_asserts *asserts);
+void asserts_fire_launch(const struct trigger *ranges, const struct trigger *graph,
+                         struct probe_asserts *asserts);
 
 /* For asserts that cannot be made: says why, once per machine, and turns them into ones that mute
  * their machines, which would otherwise blame the next event. */

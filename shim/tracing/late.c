@@ -110,7 +110,7 @@ static struct queue_entry *queue_unprobed(const struct late_launch *late)
         entry_set_origin(entry, context, late->stream);
         entry->work = work_hold(work);
         entry->step = steps_advance(&steps, work);
-        if (asserts_concern(work->kernel))
+        if (asserts_concern(work))
             recorder_stop("no phase assert can be put on a launch that bypassed the hooks");
     }
     recorder_unlock();

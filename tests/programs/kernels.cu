@@ -65,6 +65,12 @@ COPY(short);
 COPY(long);
 COPY(char);
 
+/* Writes through a pointer that it finds in memory. */
+KERNEL void scatter(float *const *table, unsigned index, float value)
+{
+    (*table)[index] = value;
+}
+
 /* Always changes `out`, in a way that shows how often and in which order it ran. */
 KERNEL void stir(unsigned *out, const unsigned *left, const unsigned *right, unsigned salt,
                  const void *never_read)

@@ -34,16 +34,19 @@ foreach name, sources : {
   'graph_lifetimes': [],
   'many_graphs': [],
   'overlapping_graphs': [],
-  'phase_script': [],
+  'nvtx_ranges': [],
+  'watched_cache': [],
   'random_graphs': ['random_graphs_build.c'],
 }
   executable(name, name + '.c', sources, dependencies: program_support, link_depends: driver_to_build)
 endforeach
 
-executable('phase_checker', 'phase_checker.c',
-  include_directories: api_include, link_with: api,
-  dependencies: program_support, link_depends: driver_to_build,
-)
+foreach name : ['phase_checker', 'phase_script']
+  executable(name, name + '.c',
+    include_directories: api_include, link_with: api,
+    dependencies: program_support, link_depends: driver_to_build,
+  )
+endforeach
 
 executable('transfers_per_thread', 'transfers.c',
   c_args: '-DCUDA_API_PER_THREAD_DEFAULT_STREAM',

@@ -8,9 +8,13 @@
  *   ?sa     the same, in a conditional node
  *   g1      launches graph 1
  *   d1      disables graph 1's only root node
+ *   <Rsa>   those kernels inside the NVTX range R, in a graph too; <R and > may also stand alone
+ *   A       arms the shim
  *   p       prints the result, which ends a step; or the error, and ends the program at once
  *   w       says "waiting", and waits for standard input to end
  *   WORD*9  does it nine times */
+#include <nvtx3/nvToolsExt.h>
+#include <phaseshim.h>
 #include <unistd.h>
 
 #include "support.h"
@@ -41,6 +45,12 @@ static void launch_kernels(const char *letters)
             increment(stream, values, 1, 0);
         else if (*letters == 'x')
             launch_refused();
+        else if (*letters == '<')
+            nvtxRangePushA((char[]){*++letters, '\0'});
+        else if (*letters == '>')
+            nvtxRangePop();
+        else if (*letters == 'A')
+            phaseshim_arm();
 }
 
 static CUgraph capture_conditional(const char *letters)
