@@ -18,6 +18,7 @@ static const char help[] =
     "   or: phasediff [OPTION]... RUN.json\n"
     "Name the first kernel that a run with CUDA graphs got wrong, and list failed phase asserts.\n"
     "A run alone has its replays compared with its own direct passes over the same data.\n"
+    "For a program of several processes, give folders of reports in place of the files.\n"
     "\n"
     "Record the two runs first:\n"
     "  PHASESHIM_OUTPUT=eager.json  LD_PRELOAD=libphaseshim.so python serve.py --eager\n"
@@ -127,18 +128,36 @@ static int read_options(int argc, char **argv, struct options *options)
     return status;
 }
 
-static int report_verdict(struct runs runs, const struct options *options)
+/* Takes over `ruling`. */
+static int announce(struct ruling ruling, const struct options *options)
 {
     static const int statuses[OUTCOME_COUNT] = {EXIT_MATCH, EXIT_DIVERGED, EXIT_DIVERGED,
                                                 EXIT_TROUBLE};
-    struct verdict verdict = judge(runs, options->tolerance);
-    int status = statuses[verdict.outcome];
+    int status = statuses[ruling.outcome];
 
     if (!options->json)
-        render_text(&verdict, stdout);
-    else if (!render_json(&verdict, stdout))
+        render_text(&ruling, stdout);
+    else if (!render_json(&ruling, stdout))
         status = fail(must_format("out of memory"));
-    verdict_free(&verdict);
+    ruling_free(&ruling);
+    return status;
+}
+
+static int compare_folders(const struct options *options)
+{
+    struct folder folders[2] = {0};
+    struct ruling ruling = {0};
+    char *problem = NULL;
+    bool two = options->path_count == 2;
+
+    for (int i = 0; !problem && i < options->path_count; i++)
+        problem = folder_read(options->paths[i], &folders[i]);
+    if (!problem)
+        problem = rule_on_folders(two ? &folders[0] : NULL, &folders[two], options->tolerance, &ruling);
+    int status = problem ? fail(problem) : announce(ruling, options);
+
+    folder_free(&folders[0]);
+    folder_free(&folders[1]);
     return status;
 }
 
@@ -151,11 +170,22 @@ static int compare_reports(const struct options *options)
 
     if (!problem && !is_alone(runs))
         problem = run_read(options->paths[1], &replay);
-    int status = problem ? fail(problem) : report_verdict(runs, options);
+    int status = problem ? fail(problem) : announce(rule_on_reports(runs, options->tolerance), options);
 
     run_free(&eager);
     run_free(&replay);
     return status;
+}
+
+static int compare_paths(const struct options *options)
+{
+    const char *first = options->paths[0];
+    const char *last = options->paths[options->path_count - 1];
+
+    if (is_folder(first) == is_folder(last))
+        return is_folder(first) ? compare_folders(options) : compare_reports(options);
+    return fail(must_format("%s is a folder and %s is not; give two reports or two folders",
+                            is_folder(first) ? first : last, is_folder(first) ? last : first));
 }
 
 int main(int argc, char **argv)
@@ -167,7 +197,7 @@ int main(int argc, char **argv)
                                                         : EXIT_SUCCESS;
 
     if (status == GO_ON)
-        status = compare_reports(&options);
+        status = compare_paths(&options);
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail(
             must_format("cannot write to standard output: %s; send it elsewhere", strerror(errno)));

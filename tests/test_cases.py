@@ -10,6 +10,7 @@ from harness import REPO, assert_no_added_synchronisation, compare, validate_rep
 
 CASES = REPO / "tests/cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
+MODES = ("eager", "replay")
 BUGS = [name for name, expected in EXPECTED.items() if expected["verdict"] != "match"]
 CORRECT = [name for name in EXPECTED if name not in BUGS]
 
@@ -27,7 +28,7 @@ BROKEN = variants(BUGS)
 WORKING = variants(CORRECT) + variants(BUGS, "fixed")
 
 every_variant = pytest.mark.parametrize(("name", "arguments"), BROKEN + WORKING)
-both_modes = pytest.mark.parametrize("mode", ["eager", "replay"])
+both_modes = pytest.mark.parametrize("mode", MODES)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def run(module_gpu):
 
 
 def judge(run, name, arguments):
-    eager, replay = (run(name, mode, arguments, record=True) for mode in ("eager", "replay"))
+    eager, replay = (run(name, mode, arguments, record=True) for mode in MODES)
     return compare(eager.report, replay.report)
 
 
@@ -72,6 +73,20 @@ def test_correct_program_matches(run, name, arguments):
 @pytest.mark.parametrize(("name", "arguments"), WORKING)
 def test_correct_replay_alone_has_no_finding(run, name, arguments):
     assert compare(run(name, "replay", arguments, record=True).report)["findings"] == []
+
+
+@pytest.mark.pytorch
+@every_variant
+def test_verdict_without_the_adapter_is_right_or_inconclusive(module_gpu, name, arguments):
+    env = {"PHASESHIM_ADAPTER": "off"}
+    runs = (module_gpu.record(CASES / f"{name}.py", mode, *arguments, env=env) for mode in MODES)
+    answer = compare(*(run.report for run in runs))
+    expected = {"verdict": "match"} if arguments else EXPECTED[name]
+    assert answer["adapter"] is False
+    assert answer["verdict"] in (expected["verdict"], "inconclusive"), answer
+    for root in answer["findings"]:
+        assert root["replay"] in expected["replays"], root
+        assert re.search(expected["op"], root["op"]), root
 
 
 @pytest.mark.pytorch

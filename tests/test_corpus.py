@@ -107,6 +107,13 @@ def test_an_output_too_large_to_probe_is_named_as_the_likely_origin(gpu):
     assert "PHASESHIM_MAX_DIGEST" in root["advice"]
 
 
+@programs(lambda name: name in ("allocating_graph", "device_loop"))
+def test_nodes_of_a_graph_without_probes_count_as_unchecked(run, name):
+    answer = judge(run, name, "replay fixed")
+    assert answer["coverage"]["unchecked"] >= 20
+    assert "without probes between its nodes" in answer["notes"][0]
+
+
 @with_verdict("diverged")
 def test_fix_matches(run, name):
     assert_match(judge(run, name, "replay fixed"))

@@ -5,25 +5,38 @@ import random
 
 import pytest
 
-from harness import BUILD, phasediff
+from harness import BUILD, phasediff, program
 from harness.mutation import mutate
+from harness.reports import EXIT_STATUS
 
 pytestmark = pytest.mark.checkout
 
 ROUNDS = 100
+SERVE, CORPUS = BUILD / "examples/serve", BUILD / "tests/corpus/corpus"
+# The eager command, the replay's, and the level.
+RUNS = {
+    "values": ([SERVE, "--bug", "--eager"], [SERVE, "--bug"], "values"),
+    "digest": ([SERVE, "--bug", "--eager"], [SERVE, "--bug"], "digest"),
+    "around": ([CORPUS, "device_loop", "eager"], [CORPUS, "device_loop", "replay"], "values"),
+    "threads": (
+        *([program("ranks/ranks"), "threads", mode] for mode in ("eager", "replay")),
+        "values",
+    ),
+}
 
 
-@pytest.mark.parametrize("level", ["values", "digest"])
-def test_damaged_recordings_get_an_answer(gpu, tmp_path, level):
+@pytest.mark.parametrize("name", RUNS)
+def test_damaged_recordings_get_an_answer(gpu, tmp_path, name):
+    *commands, level = RUNS[name]
     originals = [
-        gpu.record(BUILD / "examples/serve", "--bug", *mode, env={"PHASESHIM_LEVEL": level}).report
-        for mode in (["--eager"], [])
+        gpu.record(*command, env={"PHASESHIM_LEVEL": level}).report for command in commands
     ]
     damaged, judged = tmp_path / "damaged.json", 0
     for seed in range(ROUNDS):
         reports, side, as_json = list(originals), seed % 2, seed % 4 < 2
         mutate(reports[side], damaged, random.Random(seed))
         reports[side] = damaged
+        reports = [damaged] if seed % 6 == 5 else reports
         result = phasediff(*(["--json"] if as_json else []), *reports)
         assert result.returncode in (0, 1, 2), seed
         if result.stderr:
@@ -31,6 +44,6 @@ def test_damaged_recordings_get_an_answer(gpu, tmp_path, level):
             assert "out of memory" not in result.stderr, seed
             continue
         verdict = json.loads(result.stdout)["verdict"] if as_json else result.stdout.split(":")[0]
-        assert verdict == ("match", "diverged", "inconclusive")[result.returncode], seed
+        assert EXIT_STATUS[verdict] == result.returncode, seed
         judged += 1
     assert judged > ROUNDS // 4, "too few mutations get past the reader to test the rest"

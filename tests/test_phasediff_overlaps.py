@@ -136,3 +136,13 @@ def test_all_overlaps_are_counted_and_a_hundred_kept(tmp_path):
     answer = compare(record_alone(tmp_path, program))
     assert answer["violations"] == 20000
     assert [finding["replay"] for finding in answer["findings"]] == list(range(4, 104))
+
+
+def test_proven_clash_stands_for_later_overlaps_in_either_order(tmp_path):
+    def program(run):
+        shared_scratch(run)
+        replay = {"t": "replay", "step": 1, "stream": "1"}
+        run.records += [{**replay, "graph": 2, "clock": [5, 7]}, {**replay, "graph": 1, "clock": [6, 8]}]
+
+    findings = compare(record_alone(tmp_path, program))["findings"]
+    assert [(each["op"], each["replay"]) for each in findings] == [("verify", 2), ("draft", 4)]

@@ -47,6 +47,7 @@ def edit_replay(old, new):
         ([], f"give a report, or two: EAGER.json and REPLAY.json; {SEE_HELP}"),
         (["absent"], f"cannot read absent: No such file or directory; {GIVE_OUTPUT}"),
         ([EAGER, REPLAY, "c"], "'c' is one report too many; give EAGER.json and REPLAY.json"),
+        ([EAGER, "."], ". is a folder and eager.json is not; give two reports or two folders"),
         ([EAGER, ""], "a report's name is empty; give EAGER.json and REPLAY.json"),
         ([EAGER, REPLAY, "--rtol"], f"--rtol needs a number; {SEE_HELP}"),
         ([EAGER, REPLAY, "--atol"], f"--atol needs a number; {SEE_HELP}"),
@@ -108,7 +109,6 @@ def test_full_stdout_is_an_error(arguments):
     ("path", "message"),
     [
         ("absent.json", f"cannot read absent.json: No such file or directory; {GIVE_OUTPUT}"),
-        (".", f"cannot read .: Is a directory; {GIVE_OUTPUT}"),
         (VALUES, "replay.json.values is a values file; give the report that lies beside it"),
         ("/dev/zero", f"/dev/zero {FOREIGN}"),
         (

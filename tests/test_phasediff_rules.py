@@ -431,3 +431,17 @@ def test_question_that_only_the_replay_run_asks_is_excused_before_its_first_grap
             run.records[:] = [record for record in run.records if record["t"] != "capture_end"]
 
     assert compare(*record_pair(tmp_path, program))["verdict"] == verdict
+
+
+def test_leftovers_in_a_buffer_that_is_overwritten_are_no_input(tmp_path):
+    def program(run):
+        scratch = run.tensor("float32", 2)
+        for step in (1, 2):
+            if run.replaying:
+                run.kernel("another", {scratch: [9.9, 3.3]})
+            with run.graph():
+                run.kernel("divide", {scratch: [run.either(step * 1.1, 1.1), 2.5]})
+            run.download(scratch)
+
+    (root,) = compare(*record_pair(tmp_path, program))["findings"]
+    assert (root["op"], root["inputs"], root["origin"]) == ("divide", "none", None)

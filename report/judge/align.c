@@ -16,6 +16,7 @@ enum {
     WEIGHT_OF_SAME_UPLOAD = 700, /* what the host sends is no replay's doing, so it may anchor */
     COST_OF_SKIPPED_WORK = 150,  /* more than any one pair gains */
     COST_OF_SKIPPED_DOWNLOAD = 1,
+    REACH_OF_A_BODY = 256, /* how far back a conditional node looks for its partner */
 };
 
 enum direction { FROM_START, FROM_END };
@@ -25,6 +26,7 @@ struct aligner {
     uint32_t *eager_keys; /* by kernel */
     uint32_t *replay_keys;
     bool *confirmed; /* by eager operation: data flow has vouched for its partner */
+    struct index_map conditional_keys; /* of the kernels that conditional nodes launch */
 };
 
 static uint32_t *key_kernels(const struct run *run, struct index_map *names)
@@ -84,7 +86,7 @@ static struct token *tokens_for(const struct run *run, struct stretch stretch, c
         uint32_t i = direction == FROM_START ? stretch.begin + n : stretch.end - 1 - n;
         const struct op *op = &run->ops[i];
 
-        if (op->partner == NO_OP && !(op->beside_capture && op_kind(op) != OP_DOWNLOAD))
+        if (op->partner == NO_OP && !op->site->conditional && !(op->beside_capture && op_kind(op) != OP_DOWNLOAD))
             tokens[(*count)++] = token_for(op, i, keys);
     }
     return tokens;
@@ -108,6 +110,9 @@ static void pair_in_order(struct aligner *aligner, struct stretch eager, struct 
     struct token *b =
         tokens_for(aligner->runs.replay, replay, aligner->replay_keys, direction, &b_count);
 
+    for (uint32_t i = 0; i < a_count; i++)
+        if (index_map_get(&aligner->conditional_keys, a[i].key))
+            a[i].skip_cost = 0;
     /* With steps to spare, the eager run would otherwise gain by giving its first to the warm-up.
      */
     for (uint32_t i = 0; direction == FROM_START && i < b_count; i++) {
@@ -248,7 +253,7 @@ static bool may_swap_branches(const struct aligner *aligner, uint32_t eager_inde
 
 static bool does_device_work(const struct op *op)
 {
-    return op_kind(op) != OP_UPLOAD && !op->beside_capture && !op->warm_up;
+    return op_kind(op) != OP_UPLOAD && !op->beside_capture && !op->warm_up && !op->site->conditional;
 }
 
 /* What partners read was written by partners, even if cuBLAS chose another kernel for the job. */
@@ -325,6 +330,33 @@ static void refine(struct aligner *aligner)
                  (struct stretch){replay.end, runs.replay->op_count});
 }
 
+static void find_conditional_keys(struct aligner *aligner)
+{
+    const struct run *run = aligner->runs.replay;
+
+    for (const struct op *op = run->ops; op < run->ops + run->op_count; op++)
+        if (op->site->conditional && op_kind(op) == OP_KERNEL)
+            *index_map_at(&aligner->conditional_keys, aligner->replay_keys[op->site->op.kernel]) = 1;
+}
+
+/* What a loop's body leaves is the work of its last turn. */
+static void pair_conditional_nodes(struct aligner *aligner)
+{
+    struct runs runs = aligner->runs;
+    uint32_t bound = runs.eager->op_count;
+
+    for (uint32_t r = runs.replay->op_count; r-- > 0;) {
+        const struct op *node = &runs.replay->ops[r];
+
+        for (uint32_t e = bound; node->site->conditional && node->partner == NO_OP && e > 0 &&
+                                 bound - e < REACH_OF_A_BODY && runs.eager->ops[e - 1].partner == NO_OP;
+             e--)
+            if (op_kind(node) == OP_KERNEL && same_operation(runs, &runs.eager->ops[e - 1], node))
+                join(e - 1, r, aligner);
+        bound = node->partner == NO_OP ? bound : node->partner;
+    }
+}
+
 void align_runs(struct runs runs)
 {
     struct index_map names = {0};
@@ -333,6 +365,7 @@ void align_runs(struct runs runs)
     aligner.eager_keys = key_kernels(runs.eager, &names);
     aligner.replay_keys = key_kernels(runs.replay, &names);
     aligner.confirmed = must_alloc(runs.eager->op_count, sizeof *aligner.confirmed);
+    find_conditional_keys(&aligner);
     /* Where one run reads back more often or stops sooner, the steps themselves must be found. */
     if (downloads_correspond(runs))
         pair_step_by_step(&aligner);
@@ -341,6 +374,8 @@ void align_runs(struct runs runs)
                       (struct stretch){0, runs.replay->op_count}, FROM_START);
     settle_downloads(&aligner);
     refine(&aligner);
+    pair_conditional_nodes(&aligner);
+    index_map_free(&aligner.conditional_keys);
     index_map_free(&names);
     free(aligner.eager_keys);
     free(aligner.replay_keys);

@@ -5,6 +5,7 @@
 
 #include "report/judge/notes.h"
 #include "report/judge/passes.h"
+#include "report/judge/sharing.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 
@@ -75,6 +76,7 @@ static const struct difference *first_lasting_difference(struct examination *exa
     trail_spread_back(trail);
     for (uint32_t i = 0; i < trail->count; i++)
         if (trail->differences[i].kind == DIFFERENCE_SEEN && !trail->differences[i].healed &&
+            !is_peers_flag(examination->survival.runs, &trail->differences[i]) &&
             !differs_at_edges_only(&trail->differences[i].comparison))
             return &trail->differences[i];
     return NULL;

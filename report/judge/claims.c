@@ -28,6 +28,7 @@ struct claim_list {
 struct dispute {
     const struct claim *claims[2];
     struct span bytes;
+    struct span proven; /* what both were seen to write, in an earlier overlap */
 };
 
 struct dispute_list {
@@ -336,14 +337,29 @@ static struct span settle(struct side sides[2])
     return common;
 }
 
+/* A launch may be unprobed, or store what is there already, and then it shows nothing. */
+static bool write_apart(struct side sides[2])
+{
+    uint8_t *masks[2];
+
+    for (int i = 0; i < 2; i++)
+        masks[i] = changed_bytes(&sides[i], op_of(&sides[i], sides[i].claim));
+    bool apart = masks[0] && masks[1] && hull(masks[0], masks[1], sides[0].bytes).end == 0;
+
+    free(masks[0]);
+    free(masks[1]);
+    return apart;
+}
+
 bool claims_clash(struct claims *claims, const struct launch *first, const struct launch *second,
                   struct clash *clash)
 {
-    const struct launch *launches[] = {first, second};
-    const struct dispute_list *disputes = disputes_of(claims, first->graph, second->graph);
+    bool swapped = first->graph > second->graph;
+    const struct launch *launches[] = {swapped ? second : first, swapped ? first : second};
+    const struct dispute_list *disputes = disputes_of(claims, launches[0]->graph, launches[1]->graph);
 
     for (uint32_t d = 0; d < disputes->count; d++) {
-        const struct dispute *dispute = &disputes->items[d];
+        struct dispute *dispute = &disputes->items[d];
         struct side sides[2];
 
         for (int i = 0; i < 2; i++) {
@@ -354,11 +370,15 @@ bool claims_clash(struct claims *claims, const struct launch *first, const struc
                 .claim = dispute->claims[i],
                 .bytes = dispute->bytes,
             };
-            clash->writers[i] = op_of(&sides[i], sides[i].claim);
+            clash->writers[i != swapped] = op_of(&sides[i], sides[i].claim);
         }
         clash->bytes = settle(sides);
-        if (clash->bytes.begin < clash->bytes.end)
+        if (clash->bytes.end == 0 && dispute->proven.end && !write_apart(sides))
+            clash->bytes = dispute->proven;
+        if (clash->bytes.end) {
+            dispute->proven = clash->bytes;
             return true;
+        }
     }
     return false;
 }

@@ -42,6 +42,7 @@ enum doubt {
     DOUBT_NEIGHBOUR,  /* or something else that differed already */
     DOUBT_DROWNED,    /* no jump, but noise itself has grown past the ceiling */
     DOUBT_BLIND,      /* unprobed work may have added this much rounding */
+    DOUBT_CONCURRENT, /* another stream or process may have written the bytes */
 };
 
 enum { WITNESS_WORST, WITNESS_FIRST, WITNESS_LAST, WITNESS_COUNT };

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "report/judge/sharing.h"
 #include "report/read/alloc.h"
 
 #define RECORD_AGAIN "record again, and stop the program only when it is idle"
@@ -53,12 +54,6 @@ struct obstacle gap_in_recording(const struct run *run)
                                     "%" PRIu64 " on, as the ring was full",
                                     run->path, run->dropped_launches, run->first_dropped_step),
                         "raise PHASESHIM_RING, or probe less with PHASESHIM_LEVEL=digest");
-    for (uint32_t i = 0; i < run->graph_count; i++)
-        if (run->graphs[i].has_unseen_nodes)
-            return obstacle(must_format("%s launches a graph with child or conditional nodes, "
-                                        "whose work is not recorded",
-                                        run->path),
-                            "capture that work directly in the outer graph");
     return (struct obstacle){0};
 }
 
@@ -92,17 +87,48 @@ static bool was_compared_on_device(struct runs runs, const struct examination *e
     return runs.eager->ops[writer].partner != NO_OP;
 }
 
+static bool launches_conditions(const struct run *run, struct stretch ops)
+{
+    for (uint32_t i = ops.begin; i < ops.end; i++)
+        if (in_graph(&run->ops[i]) && run->graphs[run->ops[i].site->graph - 1].has_conditions)
+            return true;
+    return false;
+}
+
+/* The eager run reads a flag back to decide what a conditional node decides on the device. */
+static bool step_has_conditions(struct runs runs, uint32_t download, uint32_t *next_paired)
+{
+    const struct op *ops = runs.eager->ops;
+    uint32_t i = download;
+
+    while (i < runs.eager->op_count && (op_kind(&ops[i]) != OP_DOWNLOAD || ops[i].partner == NO_OP))
+        i++;
+    *next_paired = i;
+    if (i == runs.eager->op_count)
+        return false;
+    struct stretch step = {ops[i].partner, ops[i].partner};
+
+    while (step.begin > 0 && (op_kind(&runs.replay->ops[step.begin - 1]) != OP_DOWNLOAD ||
+                              runs.replay->ops[step.begin - 1].partner == NO_OP))
+        step.begin--;
+    return launches_conditions(runs.replay, step);
+}
+
 static struct obstacle check_eager_downloads(struct runs runs,
                                              const struct examination *examination)
 {
     const struct op *trailing = NULL;
+    uint32_t next_paired = 0;
+    bool steers = false;
 
     for (uint32_t i = 0; i < runs.eager->op_count; i++) {
         const struct op *op = &runs.eager->ops[i];
 
         if (op_kind(op) != OP_DOWNLOAD)
             continue;
-        if (op->partner == NO_OP && !was_compared_on_device(runs, examination, op))
+        if (op->partner == NO_OP && i >= next_paired)
+            steers = step_has_conditions(runs, i, &next_paired);
+        if (op->partner == NO_OP && !steers && !was_compared_on_device(runs, examination, op))
             return unpaired_download(runs.eager, runs.replay, op);
         if (op->partner != NO_OP && examination->checks[i] != CHECK_FULLY)
             return obstacle(must_format("the copy to the host in step %" PRIu64
@@ -143,6 +169,13 @@ struct obstacle gap_in_comparison(struct runs runs, const struct examination *ex
         return found;
 
     /* With no copy to the host, the last outputs are the results, though nothing reads them. */
+    for (uint32_t i = 0; i < runs.replay->op_count; i++)
+        if (runs.replay->ops[i].around ||
+            launches_conditions(runs.replay, (struct stretch){i, i + 1}))
+            return obstacle(must_format("%s launches a graph whose nodes cannot be checked one by "
+                                        "one, and copies nothing to the host",
+                                        runs.replay->path),
+                            "have the program read its results back");
     bool computed = false;
     for (uint32_t i = 0; i < runs.eager->op_count; i++)
         computed |=
@@ -153,7 +186,8 @@ struct obstacle gap_in_comparison(struct runs runs, const struct examination *ex
                         "record the same program twice, at PHASESHIM_LEVEL=values");
     for (uint32_t i = 0; i < examination->survival.trail.count; i++)
         if (examination->survival.trail.differences[i].kind == DIFFERENCE_SEEN &&
-            !examination->survival.trail.differences[i].healed)
+            !examination->survival.trail.differences[i].healed &&
+            !is_peers_flag(runs, &examination->survival.trail.differences[i]))
             return obstacle(
                 must_format("outputs differ from step %" PRIu64 " on, but the program "
                             "copies nothing to the host to show whether that matters",

@@ -5,9 +5,12 @@
 
 #include "report/judge/outputs.h"
 #include "report/read/alloc.h"
+#include "report/read/graphs.h"
 
 /* The share of choices that rounding is expected to flip, in multiples of its typical error. */
 #define FLIPS_PER_ERROR 10.0
+
+enum { LAUNCHES_LOOKED_BACK = 4 };
 
 /* A kernel reads only part of a buffer, and nothing says which. The likeliest part is what the
  * eager run wrote last, then what its kernels wrote before, and then the rest. */
@@ -44,9 +47,9 @@ static uint8_t *mask_for(const struct pair *pair, uint32_t index, enum scope sco
     uint8_t *mask = must_alloc(region->size, 1);
 
     select_writes(&run->ops[last], region, mask);
-    for (uint32_t i = 0; scope == SCOPE_WRITTEN_BY_STEPS && i < last; i++)
-        if (op_kind(&run->ops[i]) == OP_KERNEL)
-            select_writes(&run->ops[i], region, mask);
+    for (const struct op *op = run->ops; scope == SCOPE_WRITTEN_BY_STEPS && op < pair->eager; op++)
+        if (op_kind(op) == OP_KERNEL)
+            select_writes(op, region, mask);
     return mask;
 }
 
@@ -71,8 +74,9 @@ static bool wrote_at(const struct run *run, const struct op *op, uint32_t index,
     const struct region *region = op_region(op, index);
     struct span span =
         region->access == ACCESS_WRITE ? (struct span){0, region->size} : op->seen[index].written;
+    uint64_t size = op->seen[index].foreign_from ? op->seen[index].foreign_from : region->size;
 
-    return bytes.begin >= region->address && bytes.begin < region->address + region->size &&
+    return bytes.begin >= region->address && bytes.begin < region->address + size &&
            spans_overlap(bytes.begin, bytes.end, region->address + span.begin,
                          region->address + span.end) &&
            changed_byte(run, op, index, bytes.begin - region->address,
@@ -103,7 +107,7 @@ static struct writer last_writer(const struct run *run, const struct op *reader,
         op--;
         for (uint32_t r = 0; op_kind(op) != OP_DOWNLOAD && r < region_count(op); r++) {
             if (wrote_at(run, op, r, bytes))
-                return suspect.op ? suspect : (struct writer){op, true};
+                return suspect.op ? suspect : (struct writer){op, true, op->seen[r].contested || (op_region(op, r)->shared && op_region(op, r)->access != ACCESS_WRITE)};
             if (!suspect.op && op->site != reader->site &&
                 may_have_written(op, r, read->owner, bytes))
                 suspect.op = op;
@@ -162,6 +166,48 @@ static bool may_flip(const struct pair *pair, uint32_t region, const struct diff
            chose_between_equals(pair, region, root, input);
 }
 
+static bool agrees_from_other_leftovers(const struct pair *pair, uint32_t region)
+{
+    struct circumstances plain = {0};
+    struct snapshot before = load_before(pair->runs.eager, pair->eager, region);
+    struct snapshot after = load_after(pair->runs.eager, pair->eager, region);
+    uint8_t *written = changed(&pair->eager->seen[region]) ? mask_of_change(&before, &after) : NULL;
+    bool agrees = false;
+
+    if (written && compare_input(pair, region, written, &plain).agreement == DIFFERENT) {
+        enum agreement output = compare_output(pair, region, WRITE_CHANGED, DTYPE_UNKNOWN, &plain).agreement;
+
+        agrees = output != DIFFERENT && output != NOT_COMPARED;
+    }
+    free(written);
+    snapshot_free(&before);
+    snapshot_free(&after);
+    return agrees;
+}
+
+/* What a buffer held is no input if an earlier launch of the node agreed though that differed. */
+static bool is_only_overwritten(const struct pair *pair, uint32_t region)
+{
+    const struct run *run = pair->runs.replay;
+    int left = in_graph(pair->replay) ? LAUNCHES_LOOKED_BACK : 0;
+
+    for (const struct op *op = pair->replay; left > 0 && op > run->ops;) {
+        struct pair earlier;
+
+        op--;
+        if (!in_graph(op) || op->partner == NO_OP ||
+            node_key(run, op->site) != node_key(run, pair->replay->site))
+            continue;
+        left--;
+        pair_open(pair->runs, op->partner, &earlier);
+        for (uint32_t e = 0; earlier.same_kernel && e < region_count(earlier.eager); e++)
+            if (op_region(earlier.eager, e)->args[0] == op_region(pair->eager, region)->args[0] &&
+                earlier.counterpart[e] != NO_REGION && agrees_from_other_leftovers(&earlier, e))
+                return true;
+    }
+    return false;
+}
+
 static bool is_input(const struct pair *pair, uint32_t region)
 {
     const struct region *described = op_region(pair->eager, region);
@@ -170,7 +216,8 @@ static bool is_input(const struct pair *pair, uint32_t region)
         return described->access == ACCESS_READ;
     /* What nobody wrote is a fresh output, unless its writer went unprobed. */
     return pair_is_steady(pair, region) && pair->counterpart[region] != NO_REGION &&
-           (pair->eager->seen[region].writer != NO_OP || output_write(pair, region) == WRITE_NONE);
+           (output_write(pair, region) == WRITE_NONE ||
+            (pair->eager->seen[region].writer != NO_OP && !is_only_overwritten(pair, region)));
 }
 
 static enum inputs_state state_of(const struct comparison *comparison, enum scope scope)

@@ -77,7 +77,7 @@ static struct noise gather_noise(struct input *input, const struct mark_list *ma
         if (is_touched(input, &marks->items[i]))
             noise = noise_merge(noise, marks->items[i].noise);
     if (noise.blind && op_kind(pair->eager) != OP_DOWNLOAD && pair->replay && pair->eager->probed &&
-        pair->replay->probed)
+        pair->replay->probed && (input->visible || !pair->replay->around))
         return measure_noise(input, history);
     return noise;
 }
@@ -150,9 +150,11 @@ static bool was_only_set_up(const struct input *input, const struct difference *
     int counterpart = pair->counterpart[input->region];
     struct pair next;
 
-    if (!in_graph(pair->replay) || pair->replay->next_launch == NO_OP ||
-        runs.eager->ops[difference->op].partner >=
-            runs.replay->graphs[pair->replay->site->graph - 1].instantiated_at)
+    if (!in_graph(pair->replay) || pair->replay->next_launch == NO_OP)
+        return false;
+    const struct graph *graphs = runs.replay->graphs;
+    if (runs.eager->ops[difference->op].partner >=
+        graphs[graphs[pair->replay->site->graph - 1].ancestor - 1].instantiated_at)
         return false;
     const struct op *relaunch = &runs.replay->ops[pair->replay->next_launch];
     if (relaunch->partner == NO_OP ||

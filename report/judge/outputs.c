@@ -40,7 +40,7 @@ enum write output_write(const struct pair *pair, uint32_t region)
         return WRITE_NONE;
     if (tensor && writers == 0)
         return WRITE_WHOLE;
-    return changed(&pair->replay->seen[counterpart]) ? WRITE_ECHOED : WRITE_NONE;
+    return changed(&pair->replay->seen[counterpart]) && !pair->replay->around ? WRITE_ECHOED : WRITE_NONE;
 }
 
 static struct question question_for(const struct pair *pair, uint32_t region,

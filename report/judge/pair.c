@@ -29,7 +29,7 @@ static bool same_rows(const struct region *a, const struct region *b)
     return a->rank && b->rank && a->shape[a->rank - 1] == b->shape[b->rank - 1];
 }
 
-static bool written_by_partners(const struct pair *pair, uint32_t e, uint32_t r)
+bool pair_written_by_partners(const struct pair *pair, uint32_t e, uint32_t r)
 {
     uint32_t eager = pair->eager->seen[e].writer;
     uint32_t replay = pair->replay->seen[r].writer;
@@ -56,12 +56,12 @@ static int affinity(const struct pair *pair, uint32_t e, uint32_t r)
     if (pair->same_kernel && op_kind(pair->eager) != OP_KERNEL)
         return e == r;
     if (pair->same_kernel)
-        return share_argument(eager, replay) || (lost_arguments && written_by_partners(pair, e, r))
+        return share_argument(eager, replay) || (lost_arguments && pair_written_by_partners(pair, e, r))
                    ? fit
                    : 0;
     if (typed && dtype_is_float(eager->dtype) != dtype_is_float(replay->dtype))
         return 0;
-    return fit + 16 * (written_by_partners(pair, e, r) && !has_bit(pair->eager->site->writes, e));
+    return fit + 16 * (pair_written_by_partners(pair, e, r) && !has_bit(pair->eager->site->writes, e));
 }
 
 /* With one kernel, an argument's place says it all, and two may share a pointer in one run only. */
@@ -113,7 +113,12 @@ static uint64_t bytes_before_next_pointer(const struct pair *pair, uint32_t inde
 {
     const struct region *region = op_region(pair->eager, index);
     uint64_t limit = region->size;
+    int counterpart = pair->counterpart[index];
 
+    if (pair->eager->seen[index].foreign_from)
+        limit = smaller(limit, pair->eager->seen[index].foreign_from);
+    if (counterpart != NO_REGION && pair->replay->seen[counterpart].foreign_from)
+        limit = smaller(limit, pair->replay->seen[counterpart].foreign_from);
     for (uint32_t other = 0; region->bounds != BOUNDS_CALL && other < region_count(pair->eager);
          other++) {
         uint64_t address = op_region(pair->eager, other)->address;

@@ -37,5 +37,8 @@ bool same_operation(struct runs runs, const struct op *eager, const struct op *r
 /* Whether both runs pass this region's pointer in every launch of the kernel. */
 bool pair_is_steady(const struct pair *pair, uint32_t region);
 
+/* Whether partners last wrote this eager region and this replay region. */
+bool pair_written_by_partners(const struct pair *pair, uint32_t e, uint32_t r);
+
 /* The same kernel with the same grid sums in the same order. */
 bool pair_launched_alike(const struct pair *pair);

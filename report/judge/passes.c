@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "report/judge/compare.h"
+#include "report/judge/sharing.h"
 #include "report/read/alloc.h"
 #include "report/read/flow.h"
 #include "report/read/graphs.h"
@@ -258,7 +258,7 @@ static bool has_other_inputs(struct passes *passes, const struct pair *pair)
             return true;
         if (comes_from_pass(passes, pair, e)) {
             fed_by_pass = true;
-        } else if (likeness_before(passes, pair, e) == UNLIKE) {
+        } else if (!eager->shared && likeness_before(passes, pair, e) == UNLIKE) {
             if (!is_written(pair, e))
                 return true;
             if (likeness_of(passes, pair, e, blob_after(&pair->eager->seen[e]),
@@ -286,7 +286,8 @@ bool passes_inputs_surely_equal(const struct passes *passes, const struct pair *
 {
     uint64_t matched = 0;
 
-    if (pair->eager->site->op.incomplete || pair->replay->site->op.incomplete)
+    if (pair->eager->site->op.incomplete || pair->replay->site->op.incomplete ||
+        reaches_shared_memory(passes->run, pair->eager))
         return false;
     for (uint32_t e = 0; e < region_count(pair->eager); e++) {
         const struct region *region = op_region(pair->eager, e);
@@ -297,7 +298,7 @@ bool passes_inputs_surely_equal(const struct passes *passes, const struct pair *
             continue;
         enum likeness likeness = likeness_before(passes, pair, e);
 
-        if (region->shared || region->host_visible ||
+        if (region->host_visible ||
             (likeness == UNLIKE && !(is_written(pair, e) && is_overwritten(passes, pair, e))) ||
             ((likeness == UNSEEN || (region->bounds == BOUNDS_WINDOW && !is_written(pair, e))) &&
              !is_one_upload(pair, e)))

@@ -1,6 +1,8 @@
 #include "report/judge/survival.h"
 
+#include "report/judge/sharing.h"
 #include "report/read/alloc.h"
+#include "report/read/graphs.h"
 
 /* How far past its allowance an output must be for no tail of the noise to explain it. */
 #define CLEAR_JUMP 2.0
@@ -10,8 +12,9 @@ static uint64_t habit_of(const struct pair *pair, uint32_t region)
     const struct site *site = pair->replay->site;
 
     if (site->graph)
-        return position_key((uint64_t)site->graph << 32 | site->node) +
-               (uint64_t)pair->counterpart[region];
+        return position_key(node_key(pair->runs.replay, site)) +
+               (site->op.kind == OP_KERNEL ? site->op.regions[pair->counterpart[region]].args[0]
+                                           : (uint64_t)pair->counterpart[region]);
     return position_key(~(uint64_t)(site->op.kind == OP_KERNEL ? site->op.kernel : 0)) +
            op_region(pair->eager, region)->args[0] + ((uint64_t)site->op.kind << 16);
 }
@@ -61,6 +64,7 @@ uint32_t survival_add_difference(struct survival *survival, const struct turn *t
         .source_count = turn->intake.link_count,
         .beside_agreement = seen && turn->floats_agree,
         .is_jump = seen && is_jump(turn, region),
+        .offered = seen && region_is_shared(&turn->pair, region) && is_sole_output(&turn->pair, region),
         .can_alarm = seen && can_alarm(survival, turn, region),
     };
     struct difference *added = &trail->differences[trail->count - 1];
@@ -103,6 +107,8 @@ void survival_settle_inputs(struct survival *survival, struct turn *turn)
     struct trail *trail = &survival->trail;
     bool only_chooses = turn->integers_agree && !turn->floats_agree && !turn->differs &&
                         op_kind(turn->pair.eager) == OP_KERNEL;
+    bool passes_on = turn->intake.link_count && !turn->floats_agree &&
+                     reaches_shared_memory(survival->runs.eager, turn->pair.eager);
 
     turn->first_source = trail->source_count;
     for (uint32_t i = 0; i < turn->intake.link_count; i++) {
@@ -117,6 +123,12 @@ void survival_settle_inputs(struct survival *survival, struct turn *turn)
         if (link->consumes && link->carries && only_chooses && !source->absorbed &&
             (source->can_alarm || source->kind == DIFFERENCE_RELAYED))
             conclude_at(survival, link->difference, turn->index, CONSEQUENCE_CHOSEN_FROM);
+        if (!passes_on || !link->consumes || !link->carries || source->kind != DIFFERENCE_SEEN ||
+            source->comparison.doubt != DOUBT_NONE)
+            continue;
+        source->offered = true;
+        if (source->can_alarm && !turn->has_output)
+            conclude_at(survival, link->difference, turn->index, CONSEQUENCE_SHARED);
     }
 }
 
@@ -135,6 +147,9 @@ uint32_t survival_note_compared(struct survival *survival, const struct turn *tu
         *index_map_at(&survival->trail.exact, habit_of(pair, region)) = 1;
     if (differs && host_reads)
         conclude_at(survival, difference, turn->index, CONSEQUENCE_HOST_READ);
+    else if (differs && region_is_shared(pair, region) &&
+             survival->trail.differences[difference].can_alarm)
+        conclude_at(survival, difference, turn->index, CONSEQUENCE_SHARED);
     return difference;
 }
 
@@ -225,7 +240,7 @@ static uint32_t find_end_of_whole_steps(struct runs runs)
     for (uint32_t i = 0; i < runs.eager->op_count; i++)
         if (op_kind(&runs.eager->ops[i]) == OP_DOWNLOAD && runs.eager->ops[i].partner != NO_OP) {
             end = i + 1;
-            replay_end = runs.eager->ops[i].partner + 1;
+            replay_end = (uint32_t)larger(replay_end, runs.eager->ops[i].partner + 1);
         }
     for (uint32_t i = end; i < runs.eager->op_count; i++)
         lopsided |= op_kind(&runs.eager->ops[i]) == OP_DOWNLOAD;

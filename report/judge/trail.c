@@ -67,8 +67,8 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
     for (uint32_t i = end + 1; i-- > 0;) {
         const struct difference *difference = &trail->differences[i];
         enum doubt doubt = difference->comparison.doubt;
-        bool may_be_padding =
-            doubt == DOUBT_NEIGHBOUR ||
+        bool may_be_foreign =
+            doubt == DOUBT_CONCURRENT || doubt == DOUBT_NEIGHBOUR ||
             (doubt == DOUBT_CHUNK_EDGE && difference->circumstances.other_algorithm &&
              !host_confirms(trail, eager, end, i));
 
@@ -80,7 +80,7 @@ struct root trail_find_root(struct trail *trail, const struct run *eager, uint32
             reached[link->difference] |= link->carries;
         }
         if (difference->kind == DIFFERENCE_RELAYED ||
-            (i != end && (may_be_padding || is_habitual(trail, eager, difference, step))))
+            (i != end && (may_be_foreign || is_habitual(trail, eager, difference, step))))
             continue;
         root.difference = i;
         root.certain |= difference->kind == DIFFERENCE_SEEN && doubt == DOUBT_NONE;

@@ -27,6 +27,7 @@ struct difference {
     bool can_alarm;        /* sure enough to count though the host never reads it */
     bool from_certain;     /* it or one that it can be traced to is beyond doubt */
     bool from_alarming;    /* or can alarm */
+    bool offered; /* it is in shared memory, or was given to an operation that reaches some */
     bool read;
     bool healed;   /* it was turned into floats that agree */
     bool absorbed; /* by a reader that was given it in both runs, which stack junk seldom is */

@@ -1,5 +1,7 @@
 #include "report/judge/turn.h"
 
+#include "report/judge/sharing.h"
+
 /* Noise above this can hide a real error; float32 noise stays far below. */
 #define COARSE_NOISE 1e-3
 
@@ -32,6 +34,15 @@ static struct comparison compare_padded(const struct turn *turn, uint32_t region
     return plain;
 }
 
+static bool may_be_another_writers(const struct pair *pair, uint32_t region,
+                                  const struct comparison *comparison)
+{
+    return op_kind(pair->eager) != OP_DOWNLOAD &&
+           (pair->eager->seen[region].contested ||
+            pair->replay->seen[pair->counterpart[region]].contested ||
+            (region_is_shared(pair, region) && !is_own_shared_write(pair, region, comparison)));
+}
+
 void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
 {
     const struct pair *pair = &turn->pair;
@@ -56,7 +67,10 @@ void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
         bool agrees = agreement != NOT_COMPARED && agreement != DIFFERENT;
         bool floats = dtype_is_float(output->comparison.dtype);
 
-        turn->differs |= agreement == DIFFERENT;
+        if (agreement == DIFFERENT && may_be_another_writers(pair, r, &output->comparison))
+            output->comparison.doubt = DOUBT_CONCURRENT;
+        else
+            turn->differs |= agreement == DIFFERENT;
         turn->floats_agree |= agrees && floats;
         turn->agree_noisily |= agrees && output->comparison.error.typical > COARSE_NOISE;
         turn->integers_agree |= agrees && !floats && output->comparison.dtype != DTYPE_UNKNOWN;
@@ -78,7 +92,7 @@ enum check turn_check(const struct turn *turn)
         if (output->write != WRITE_NONE) {
             seen |= comparison->agreement != NOT_COMPARED;
             if (trusted && (comparison->agreement == NOT_COMPARED || comparison->partial ||
-                            differs_at_edges_only(comparison)))
+                            differs_at_edges_only(comparison) || comparison->doubt == DOUBT_CONCURRENT))
                 whole = false;
         } else if (trusted &&
                    (output->hidden || op_region(pair->eager, r)->bounds == BOUNDS_WINDOW)) {

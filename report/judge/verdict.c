@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "report/judge/align.h"
 #include "report/judge/alone.h"
+#include "report/judge/around.h"
 #include "report/judge/asserts.h"
 #include "report/judge/gaps.h"
+#include "report/judge/lanes.h"
 #include "report/judge/notes.h"
+#include "report/judge/sharing.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 
@@ -26,7 +28,7 @@ static void count_coverage(struct verdict *verdict, const struct examination *ex
 
         if (op->partner == NO_OP && !in_graph(op))
             coverage->unpaired++;
-        else if (check == CHECK_NONE)
+        else if (check == CHECK_NONE || op->around)
             coverage->unchecked++;
         else if (check == CHECK_PARTLY)
             coverage->partly++;
@@ -60,16 +62,27 @@ struct finding finding_at(struct runs runs, const struct difference *root)
         .region = op_region(eager, root->region),
         .comparison = wrong_elements(runs, root),
         .inputs = inputs_explain(runs, root),
+        .uncertain = root->comparison.doubt == DOUBT_CONCURRENT,
         .cause = "unknown",
     };
 }
 
-static struct finding finding_for(struct runs runs, const struct examination *examination,
+static bool may_come_from_peer(struct runs runs, const struct finding *finding)
+{
+    const struct inputs *inputs = &finding->inputs;
+    bool own_input_differs = inputs->state == INPUTS_DIFFER && !inputs->region->shared;
+    bool sends = finding->region->shared && op_kind(finding->eager) != OP_DOWNLOAD &&
+                 !finding->uncertain && inputs->state != INPUTS_DIFFER;
+
+    return !own_input_differs && !sends && reaches_shared_memory(runs.eager, finding->eager);
+}
+
+static struct finding finding_for(struct runs runs, const struct trail *trail,
                                   struct survivor survivor)
 {
-    struct finding finding =
-        finding_at(runs, &examination->survival.trail.differences[survivor.root]);
+    struct finding finding = finding_at(runs, &trail->differences[survivor.root]);
 
+    finding.from_peer = may_come_from_peer(runs, &finding);
     finding.consequence = survivor.consequence;
     finding.consequence_step = runs.eager->ops[survivor.end_op].step;
     return finding;
@@ -82,6 +95,17 @@ static bool writer_is_unseen(const struct finding *finding)
 
     return op_kind(finding->eager) == OP_DOWNLOAD && inputs->comparison.wrong &&
            !(inputs->eager_writer.seen && inputs->replay_writer.seen);
+}
+
+/* The reason why the graph that made the wrong bytes holds no probes, or NULL. */
+static const char *probing_obstacle(struct runs runs, const struct finding *finding)
+{
+    const struct op *op = op_kind(finding->replay) == OP_DOWNLOAD ? finding->inputs.replay_writer.op
+                                                                  : finding->replay;
+
+    return op && in_graph(op) && (op->around || !op->probed)
+               ? runs.replay->graphs[op->site->graph - 1].obstacle
+               : NULL;
 }
 
 static struct obstacle other_inputs(const struct op *upload)
@@ -152,6 +176,21 @@ static struct obstacle doubt_obstacle(struct runs runs, const struct finding *fi
                         "atomics, use a deterministic kernel or compare fewer steps"),
         };
 
+    if (finding->comparison.doubt == DOUBT_CONCURRENT)
+        return (struct obstacle){
+            name_in_sentence(runs, finding,
+                             "perhaps left other values where the host can read them, but another "
+                             "stream or process may have written those"),
+            must_format("copy the results to the host once all of that work has finished"),
+        };
+    if (finding->comparison.doubt == DOUBT_BLIND && probing_obstacle(runs, finding))
+        return (struct obstacle){
+            name_in_sentence(runs, finding,
+                             "gave slightly other values, which without probes between the "
+                             "graph's nodes cannot be told from rounding"),
+            must_format("if both runs should round alike, compare them with --rtol; else record a "
+                        "graph that can hold probes"),
+        };
     if (finding->comparison.doubt == DOUBT_BLIND)
         return (struct obstacle){
             must_format("the host read other values in step %" PRIu64 " (relative error %.3g), "
@@ -170,10 +209,22 @@ static struct obstacle doubt_obstacle(struct runs runs, const struct finding *fi
     };
 }
 
-static char *advise(const struct finding *finding, bool unseen)
+static char *advise(struct runs runs, const struct finding *finding, bool unseen)
 {
     const struct inputs *inputs = &finding->inputs;
 
+    if (finding->from_peer)
+        return must_format(
+            "It takes data from other processes, so the fault may be theirs. Compare "
+            "all ranks, as two folders; if those agree, check its arguments.");
+    if (inputs->replay_writer.contested && !inputs->region->shared)
+        return must_format("Other work ran at the same time on these bytes, so their writer is "
+                           "uncertain. Check that all their writers and readers are ordered.");
+    if (probing_obstacle(runs, finding) &&
+        (op_kind(finding->replay) == OP_DOWNLOAD || inputs->state == INPUTS_UNCHECKED))
+        return must_format("The graph could not hold probes, so the fault is here or in an "
+                           "unchecked node before. Check the inputs, arguments and sizes that the "
+                           "graph was given at capture.");
     if (unseen)
         return must_format("No probe saw these bytes being written. Record both runs again with "
                            "PHASESHIM_LEVEL=values PHASESHIM_STEPS=%" PRIu64 ", and with "
@@ -192,6 +243,9 @@ static char *advise(const struct finding *finding, bool unseen)
     if (inputs->state == INPUTS_DIFFER)
         return must_format("This operation is the victim. Check that what it reads is refreshed in "
                            "place before each replay, stays allocated, and has no other writer.");
+    if (inputs->state == INPUTS_DIFFER_ELSEWHERE && inputs->region->bounds == BOUNDS_WINDOW)
+        return must_format("Check its arguments and grid, which were fixed at capture. The inputs "
+                           "that differ may be neighbours in its allocation, or padding.");
     if (inputs->state == INPUTS_DIFFER_ELSEWHERE || inputs->padded)
         return must_format("Check whether padding or leftover data reaches this result, and then "
                            "the arguments and grid, which were fixed at capture.");
@@ -224,14 +278,15 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
         struct finding *finding = &verdict->finding;
 
         *finding =
-            finding_for(runs, examination,
+            finding_for(runs, &examination->survival.trail,
                         survives ? examination->survival.survivor : examination->survival.doubtful);
         bool unseen = writer_is_unseen(finding);
 
         *obstacle = find_excuse(runs, finding, unseen);
+        verdict->given_other_work = obstacle->reason != NULL;
         if (survives && !obstacle->reason) {
             verdict->outcome = OUTCOME_DIVERGED;
-            finding->advice = advise(finding, unseen);
+            finding->advice = advise(runs, finding, unseen);
             return;
         }
         if (!obstacle->reason)
@@ -260,7 +315,8 @@ static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
         verdict.coverage.unchecked = runs.replay->op_count;
         return verdict;
     }
-    align_runs(runs);
+    lanes_align(runs);
+    around_resolve(runs);
     examine(runs, tolerance, &examination);
     decide(&verdict, &examination);
     count_coverage(&verdict, &examination);
@@ -271,6 +327,10 @@ static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
     if (examination.largest.op != NO_OP) {
         verdict.largest_op = &runs.replay->ops[runs.eager->ops[examination.largest.op].partner];
         verdict.largest = examination.largest.comparison;
+    }
+    if (runs.eager->process.share_count) {
+        verdict.trail = examination.survival.trail;
+        examination.survival.trail = (struct trail){0};
     }
     examination_free(&examination);
     return verdict;
@@ -325,8 +385,39 @@ struct verdict judge(struct runs runs, struct tolerance tolerance)
     return verdict;
 }
 
+void verdict_give_up(struct verdict *verdict, struct obstacle obstacle)
+{
+    free(verdict->obstacle.reason);
+    free(verdict->obstacle.advice);
+    verdict->obstacle = obstacle;
+    verdict->outcome = verdict->violations ? OUTCOME_HAZARD : OUTCOME_INCONCLUSIVE;
+}
+
+void verdict_blame_offer(struct verdict *verdict, uint32_t offer)
+{
+    struct runs runs = verdict->runs;
+    struct survivor survivor = {trail_find_root(&verdict->trail, runs.eager, offer).difference,
+                                verdict->trail.differences[offer].op, CONSEQUENCE_SHARED};
+    struct finding finding = finding_for(runs, &verdict->trail, survivor);
+    struct obstacle excuse = find_excuse(runs, &finding, false);
+
+    if (excuse.reason) {
+        verdict->given_other_work = true;
+        verdict_give_up(verdict, excuse);
+        return;
+    }
+    /* A peer suffered from these very bytes, and the operation changed nothing else. */
+    finding.from_peer = false;
+    finding.uncertain &= finding.inputs.state != INPUTS_DIFFER;
+    finding.advice = advise(runs, &finding, false);
+    free(verdict->finding.advice);
+    verdict->finding = finding;
+    verdict->outcome = OUTCOME_DIVERGED;
+}
+
 void verdict_free(struct verdict *verdict)
 {
+    trail_free(&verdict->trail);
     free(verdict->hazards);
     free(verdict->unmatched);
     for (uint32_t i = 0; i < verdict->note_count; i++)

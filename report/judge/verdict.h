@@ -21,6 +21,9 @@ struct finding {
     struct inputs inputs;
     enum consequence consequence;
     uint64_t consequence_step;
+    bool uncertain; /* another stream or process may have written the wrong bytes */
+    bool from_peer; /* it takes data from other processes, and its own inputs do not explain it */
+    bool explained_by_peer; /* one of which went wrong no later */
     const char *cause;
     char *advice;
 };
@@ -60,6 +63,8 @@ struct verdict {
     struct runs runs;
     struct finding finding;   /* if diverged */
     struct obstacle obstacle; /* if inconclusive */
+    bool given_other_work;    /* that is why it is inconclusive */
+    struct trail trail;       /* kept if the process shares memory */
     struct hazard *hazards;   /* the replay run's in order, and then the eager run's */
     uint32_t hazard_count;
     uint64_t violations; /* with those that were only counted */
@@ -81,6 +86,12 @@ struct verdict {
 /* Both runs are the same one to judge a report alone. */
 struct verdict judge(struct runs runs, struct tolerance tolerance);
 void verdict_free(struct verdict *verdict);
+
+/* Makes it inconclusive, or a hazard if it has violations. Takes over `obstacle`. */
+void verdict_give_up(struct verdict *verdict, struct obstacle obstacle);
+
+/* Makes it diverged, where a difference of its trail that a peer suffered from began; or inconclusive, if no graph can have caused that. */
+void verdict_blame_offer(struct verdict *verdict, uint32_t offer);
 
 /* All of a finding that the difference itself says. */
 struct finding finding_at(struct runs runs, const struct difference *root);

@@ -6,7 +6,6 @@ enum { MAX_OPS = 1 << 30 };
 
 /* From CUgraphNodeType. Those from WAIT_EVENT to SEMAPHORE_WAIT signal or wait. */
 enum {
-    NODE_TYPE_CHILD_GRAPH = 4,
     NODE_TYPE_WAIT_EVENT = 6,
     NODE_TYPE_SEMAPHORE_WAIT = 9,
     NODE_TYPE_BATCH_MEM_OP = 12,
@@ -147,6 +146,7 @@ static struct launch *decode_launch(struct decoder *decoder, const cJSON *record
     const cJSON *clock = member(record, "clock");
 
     launch->ops = (struct stretch){run->op_count, run->op_count};
+    launch->next_of_graph = NO_OP;
     launch->step = step;
     launch->stream = as_hex(fields, member(record, "stream"), "stream");
     launch->context = larger(1, field_count_or_zero(fields, record, "context", UINT32_MAX));
@@ -238,15 +238,30 @@ static void decode_graph(struct decoder *decoder, const cJSON *record)
     }
 }
 
+static void decode_edges(struct fields *fields, const cJSON *record, struct graph *graph)
+{
+    const cJSON *item;
+
+    cJSON_ArrayForEach(item, member(record, "after")) {
+        uint32_t from = (uint32_t)as_count(fields, item, "after", UINT32_MAX);
+
+        if (fields_require(fields, from < graph->node_count, "after"))
+            *APPEND(graph->edges, graph->edge_count) = (struct edge){from, graph->node_count};
+    }
+}
+
 static void decode_node(struct decoder *decoder, const cJSON *record)
 {
-    if (!fields_require(&decoder->fields, decoder->open_graph, "t"))
+    if (!fields_require(&decoder->fields, decoder->open_graph && !decoder->run->graphs[decoder->open_graph - 1].launch_count, "t"))
         return;
     struct graph *graph = &decoder->run->graphs[decoder->open_graph - 1];
     uint64_t type = field_count(&decoder->fields, record, "type", UINT32_MAX);
-    struct site *site = member(record, "kind") ? decode_site(decoder, record) : NULL;
+    bool runs = member(record, "kind") && !field_flag(record, "disabled");
+    struct site *site = runs ? decode_site(decoder, record) : NULL;
 
-    graph->has_unseen_nodes |= type == NODE_TYPE_CHILD_GRAPH || type == NODE_TYPE_CONDITIONAL;
+    if (graph->concurrent)
+        decode_edges(&decoder->fields, record, graph);
+    graph->has_conditions |= type == NODE_TYPE_CONDITIONAL;
     graph->synchronises |= (type >= NODE_TYPE_WAIT_EVENT && type <= NODE_TYPE_SEMAPHORE_WAIT) ||
                            type == NODE_TYPE_BATCH_MEM_OP;
     if (site) {
@@ -254,6 +269,7 @@ static void decode_node(struct decoder *decoder, const cJSON *record)
         site->node = graph->node_count;
         site->node_id = field_id(&decoder->fields, record, "node_id");
         site->first_node_id = field_id(&decoder->fields, record, "first_node_id");
+        site->conditional = field_flag(record, "conditional") || type == NODE_TYPE_CONDITIONAL;
         site->steps_in = field_count_or_zero(&decoder->fields, record, "steps_in", UINT32_MAX);
     }
     *APPEND(graph->sites, graph->node_count) = site;
@@ -276,9 +292,12 @@ static void decode_replay(struct decoder *decoder, const cJSON *record)
     if (!graph)
         return;
     launch->graph = (uint32_t)(graph - run->graphs) + 1;
-    graph->last_launch = run->launch_count - 1;
     if (graph->launch_count++ == 0)
-        graph->first_launch = graph->last_launch;
+        graph->first_launch = run->launch_count - 1;
+    else
+        run->launches[graph->last_launch].next_of_graph = run->launch_count - 1;
+    graph->last_launch = run->launch_count - 1;
+
     /* With a node lost, what was seen of the later ones would go to their neighbours. */
     fields_require(&decoder->fields, graph->node_count == graph->announced_nodes, "graph");
     run->replays++;
@@ -301,6 +320,13 @@ static void decode_ran(struct decoder *decoder, const cJSON *record)
         decode_sightings(&decoder->fields, record, &run->ops[(*next)++]);
 }
 
+static void decode_around(struct decoder *decoder, const cJSON *record)
+{
+    decode_ran(decoder, record);
+    if (!decoder->fields.bad)
+        decoder->run->ops[decoder->next_of_launch - 1].around = true;
+}
+
 static void decode_capture(struct decoder *decoder, const cJSON *record)
 {
     (void)record;
@@ -315,13 +341,32 @@ static void decode_capture_end(struct decoder *decoder, const cJSON *record)
         decoder->run->ops[decoder->unmarked_since].warm_up = true;
 }
 
+static struct span decode_span(struct fields *fields, const cJSON *record)
+{
+    uint64_t address = field_address(fields, record, "at");
+
+    return (struct span){address, address + field_count(fields, record, "bytes", MAX_COUNT)};
+}
+
+static void decode_export(struct decoder *decoder, const cJSON *record)
+{
+    process_add_share(&decoder->run->process, &decoder->fields, record,
+                      decode_span(&decoder->fields, record));
+}
+
 static void decode_alloc(struct decoder *decoder, const cJSON *record)
 {
-    uint64_t address = field_address(&decoder->fields, record, "at");
-    uint64_t size = field_count(&decoder->fields, record, "bytes", MAX_COUNT);
+    const char *memory = cJSON_GetStringValue(member(record, "memory"));
 
     *APPEND(decoder->run->allocations, decoder->run->allocation_count) =
-        (struct span){address, address + size};
+        decode_span(&decoder->fields, record);
+    if (memory && strcmp(memory, "ipc") == 0)
+        decode_export(decoder, record);
+}
+
+static void decode_device(struct decoder *decoder, const cJSON *record)
+{
+    process_add_gpu(&decoder->run->process, &decoder->fields, record);
 }
 
 static void decode_adapter(struct decoder *decoder, const cJSON *record)
@@ -358,10 +403,10 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"capture", decode_capture},
         {"arm", NULL},
         {"free", NULL},
-        {"device", NULL},
+        {"device", decode_device},
         {"libraries", NULL},
-        {"export", NULL},
-        {"around", NULL},
+        {"export", decode_export},
+        {"around", decode_around},
     };
     struct decoder *self = decoder;
 

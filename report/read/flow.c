@@ -3,6 +3,9 @@
 #include <stdlib.h>
 
 #include "report/read/alloc.h"
+#include "report/read/clocks.h"
+#include "report/read/contention.h"
+#include "report/read/graphs.h"
 #include "report/read/index_map.h"
 
 bool owns_change(const struct op *op, uint32_t index)
@@ -10,11 +13,36 @@ bool owns_change(const struct op *op, uint32_t index)
     const struct region *region = op_region(op, index);
     uint64_t first_changed = region->address + op->seen[index].written.begin;
 
+    if (op->seen[index].foreign_from && op->seen[index].written.begin >= op->seen[index].foreign_from)
+        return false;
     for (uint32_t other = 0; other < region_count(op); other++)
         if (op_region(op, other)->address > region->address &&
             op_region(op, other)->address <= first_changed && changed(&op->seen[other]))
             return false;
     return true;
+}
+
+static uint64_t output_key(const struct run *run, const struct site *site, uint32_t region)
+{
+    return position_key(node_key(run, site)) + site->op.regions[region].args[0];
+}
+
+/* What a node was seen to write, it also writes in the graphs that take its graph's place. */
+static void share_writes(struct run *run)
+{
+    struct index_map outputs = {0};
+
+    for (int sharing = 0; sharing < 2; sharing++)
+        for (uint32_t i = 0; i < run->site_count; i++) {
+            struct site *site = run->sites[i];
+
+            for (uint32_t r = 0; site->graph && site->op.kind == OP_KERNEL && r < site->op.region_count; r++)
+                if (has_bit(site->writes, r))
+                    *index_map_at(&outputs, output_key(run, site, r)) = 1;
+                else if (sharing && index_map_get(&outputs, output_key(run, site, r)))
+                    site->writes |= UINT64_C(1) << r;
+        }
+    index_map_free(&outputs);
 }
 
 static void find_writes(struct run *run)
@@ -27,6 +55,7 @@ static void find_writes(struct run *run)
                 (changed(&op->seen[r]) && owns_change(op, r)))
                 op->site->writes |= UINT64_C(1) << r;
     }
+    share_writes(run);
     run->owner_writers = must_alloc(run->owner_count, sizeof *run->owner_writers);
     for (uint32_t i = 0; i < run->site_count; i++)
         for (uint32_t r = 0; r < run->sites[i]->op.region_count; r++)
@@ -71,7 +100,7 @@ static void find_steady_pointers(struct run *run)
 }
 
 /* Both tables hold an operation's index plus 1, so that "none" comes out as NO_OP. */
-static void find_writers(struct run *run)
+void flow_find_writers(struct run *run)
 {
     uint32_t *by_owner = must_alloc(run->owner_count, sizeof *by_owner);
     struct index_map by_pointer = {0};
@@ -98,6 +127,15 @@ static void find_writers(struct run *run)
     free(by_owner);
 }
 
+static bool have_same_pointers(const struct op *a, const struct op *b)
+{
+    bool same = region_count(a) == region_count(b);
+
+    for (uint32_t r = 0; same && r < region_count(a); r++)
+        same = op_region(a, r)->args[0] == op_region(b, r)->args[0];
+    return same;
+}
+
 static void chain_launches(struct run *run)
 {
     struct index_map latest = {0};
@@ -105,9 +143,9 @@ static void chain_launches(struct run *run)
     for (uint32_t i = 0; i < run->op_count; i++) {
         if (!in_graph(&run->ops[i]))
             continue;
-        uint32_t *previous = index_map_at(&latest, (uintptr_t)run->ops[i].site);
+        uint32_t *previous = index_map_at(&latest, node_key(run, run->ops[i].site));
 
-        if (*previous)
+        if (*previous && have_same_pointers(&run->ops[*previous - 1], &run->ops[i]))
             run->ops[*previous - 1].next_launch = i;
         *previous = i + 1;
     }
@@ -144,9 +182,12 @@ static void merge_allocations(struct run *run)
 void flow_trace(struct run *run)
 {
     run->owner_groupings = must_alloc(run->owner_count, sizeof *run->owner_groupings);
-    find_writes(run);
     find_steady_pointers(run);
-    find_writers(run);
+    graphs_survey(run);
+    clocks_mark_overlaps(run);
+    contention_mark(run);
+    find_writes(run);
+    flow_find_writers(run);
     chain_launches(run);
     merge_allocations(run);
 }

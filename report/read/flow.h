@@ -3,9 +3,11 @@
 
 #include "report/read/run.h"
 
-/* Sets each site's `writes` and `steady`, each sighting's `writer`, each operation's `next_launch`
- * and the run's `owner_writers`, and sorts the allocations. */
+/* Sets all of a run that its records do not state, and sorts the allocations. */
 void flow_trace(struct run *run);
+
+/* Sets each sighting's `writer` again, after a change to what the sites write. */
+void flow_find_writers(struct run *run);
 
 /* Whether the region ends where its tensor or its copy does. */
 static inline bool has_own_bounds(const struct region *region)

@@ -5,11 +5,9 @@
 #include <unistd.h>
 
 #include "report/read/alloc.h"
-#include "report/read/clocks.h"
 #include "report/read/decode.h"
 #include "report/read/document.h"
 #include "report/read/flow.h"
-#include "report/read/graphs.h"
 #include "report/values_format.h"
 
 #define RECORD_ONE "record one with PHASESHIM_OUTPUT=FILE LD_PRELOAD=libphaseshim.so"
@@ -58,8 +56,11 @@ static bool starts_with(const char *text, size_t size, const char *magic)
     return size >= strlen(magic) && memcmp(text, magic, strlen(magic)) == 0;
 }
 
-static char *refuse_foreign(const char *path, const char *text, size_t size)
+static char *refuse_foreign(struct run *run, const char *text, size_t size)
 {
+    const char *path = run->path;
+
+    run->foreign = true;
     if (strspn(text, " \t\r\n") == size)
         return must_format("%s is empty; " RECORD_ONE, path);
     if (starts_with(text, size, VALUES_MAGIC))
@@ -81,7 +82,7 @@ static char *check_document(const struct document *document, const struct decode
     struct fields fields = {0};
 
     if (!format || strcmp(format, REPORT_FORMAT) != 0)
-        return refuse_foreign(run->path, text, size);
+        return refuse_foreign(run, text, size);
     uint64_t schema = field_count(&fields, document->header, "schema", MAX_COUNT);
     if (schema > REPORT_SCHEMA)
         return must_format("%s has schema %llu, and phasediff " PHASESHIM_VERSION
@@ -95,6 +96,7 @@ static char *check_document(const struct document *document, const struct decode
     run->state =
         field_word(&fields, document->header, "state", report_state_names, STATE_COUNT, true);
     run->id = as_hex(&fields, member(member(document->header, "run"), "id"), "run");
+    process_decode(&run->process, &fields, member(document->header, "run"));
     fields_require(&fields, schema > 0, "schema");
     fields_require(&fields, document->has_records, "records");
     if (fields.bad && run->cut)
@@ -172,6 +174,21 @@ static char *decode_text(struct run *run, const char *text, size_t size)
     return problem;
 }
 
+static struct gpu busiest_gpu(const struct run *run)
+{
+    struct gpu busiest = {.uuid = ""};
+    struct index_map launches = {0};
+
+    for (uint32_t i = 0; i < run->launch_count; i++)
+        ++*index_map_at(&launches, run->launches[i].context);
+    for (uint32_t i = 0; i < run->process.gpu_count; i++)
+        if (i == 0 || index_map_get(&launches, run->process.gpus[i].context) >
+                          index_map_get(&launches, busiest.context))
+            busiest = run->process.gpus[i];
+    index_map_free(&launches);
+    return busiest;
+}
+
 char *run_read(const char *path, struct run *run)
 {
     size_t size = 0;
@@ -185,14 +202,14 @@ char *run_read(const char *path, struct run *run)
 
     /* Other JSON, such as a profiler's trace, would take many times its size to parse. */
     char *problem = strstr(text, REPORT_FORMAT) ? decode_text(run, text, size)
-                                                : refuse_foreign(path, text, size);
+                                                : refuse_foreign(run, text, size);
 
     free(text);
     if (problem)
         return problem;
     phases_settle(&run->phases);
+    run->gpu = busiest_gpu(run);
+    problem = open_values(run);
     flow_trace(run);
-    graphs_survey(run);
-    clocks_mark_overlaps(run);
-    return open_values(run);
+    return problem;
 }

@@ -12,6 +12,7 @@ void run_free(struct run *run)
     }
     for (uint32_t i = 0; i < run->graph_count; i++) {
         free(run->graphs[i].sites);
+        free(run->graphs[i].edges);
         free(run->graphs[i].pointers);
         free(run->graphs[i].obstacle);
     }
@@ -26,6 +27,7 @@ void run_free(struct run *run)
     values_close(run->values);
     free(run->values_problem);
     free(run->gap);
+    process_free(&run->process);
     phases_free(&run->phases);
     free(run->ops);
     free(run->launches);

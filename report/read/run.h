@@ -4,6 +4,7 @@
 
 #include "report/read/labels.h"
 #include "report/read/phases.h"
+#include "report/read/process.h"
 #include "report/read/scope.h"
 #include "report/read/tracing.h"
 #include "report/read/values.h"
@@ -30,6 +31,7 @@ struct site {
     uint64_t args;   /* the blob of a kernel's arguments */
     uint64_t writes; /* a bit for each region that it changed, in any launch */
     uint64_t steady; /* a bit for each region that does not look like stack junk */
+    bool conditional; /* a node that may run any number of times */
 };
 
 /* What was seen of one region in one execution. */
@@ -38,7 +40,9 @@ struct sighting {
     uint64_t after;  /* 0 where it did not change */
     uint64_t hash;
     struct span written;
+    uint64_t foreign_from; /* where a neighbour begins that other work wrote meanwhile, or 0 */
     uint32_t writer; /* the last earlier operation that wrote here, or NO_OP */
+    bool contested; /* the change may be that of other work, which ran at the same time */
 };
 
 struct op {
@@ -62,6 +66,7 @@ struct launch {
     bool late;            /* it bypassed the hooks, and was probed only afterwards */
     struct stretch ops;
     uint32_t graph; /* as a site's */
+    uint32_t next_of_graph; /* or NO_OP */
     uint32_t context;
     uint32_t thread;
     uint64_t stream;
@@ -79,6 +84,11 @@ struct layout {
     uint32_t count;
 };
 
+struct edge {
+    uint32_t from;
+    uint32_t to;
+};
+
 struct graph {
     uint32_t id;         /* the report's */
     struct site **sites; /* one per node; NULL for a node that is no operation */
@@ -89,12 +99,16 @@ struct graph {
     uint32_t first_launch;    /* indices into `launches`, if it has nodes */
     uint32_t last_launch;
     uint32_t launch_count;
+    uint32_t ancestor; /* as a site's `graph`: the first that it took the place of, or itself */
+    struct edge *edges; /* by `to`; kept only if it is concurrent */
+    uint32_t edge_count;
     uint64_t shape;     /* stands for its kernels, in order */
     uint64_t *pointers; /* those that its nodes trust, sorted */
     uint32_t pointer_count;
     bool concurrent;
     bool synchronises; /* it has nodes that can wait for other work, or release it */
-    bool has_unseen_nodes;
+    bool replaces; /* an earlier graph of the same kernels, which is not launched again */
+    bool has_conditions;
     char *obstacle; /* why it was not probed, or NULL */
 };
 
@@ -109,7 +123,10 @@ struct run {
     uint64_t id;
     enum report_state state;
     bool cut; /* the file ends before its document does */
+    bool foreign; /* the file is no report at all */
     bool adapter;
+    struct process process;
+    struct gpu gpu; /* the one that most of its launches went to */
     struct values *values;
     struct tracing tracing;
     char *values_problem; /* why `values` is NULL */
@@ -216,4 +233,9 @@ static inline struct span span_common(struct span a, struct span b)
 static inline int order_of(uint64_t a, uint64_t b)
 {
     return (a > b) - (a < b);
+}
+
+static inline int order_of_numbers(const void *left, const void *right)
+{
+    return order_of(*(const uint64_t *)left, *(const uint64_t *)right);
 }

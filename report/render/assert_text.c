@@ -5,7 +5,6 @@
 
 #include "report/read/alloc.h"
 #include "report/render/layout.h"
-#include "report/render/render.h"
 
 enum { MOST_KINDS = 4, MOST_RULES = 2 };
 
@@ -61,12 +60,10 @@ static char *describe_phases(const struct violation *violation)
     return text;
 }
 
-void print_hazards(FILE *out, const struct verdict *verdict)
+void print_hazards(FILE *out, const char *heading, const struct verdict *verdict)
 {
-    const char *outcome = outcome_names[verdict->outcome];
-
     if (!verdict->hazard_count) {
-        print_headline(out, outcome, must_format("phase asserts failed, but none is described"));
+        print_headline(out, heading, must_format("phase asserts failed, but none is described"));
         print_hazards_briefly(out, verdict, 0);
         return;
     }
@@ -74,7 +71,7 @@ void print_hazards(FILE *out, const struct verdict *verdict)
     const struct violation *violation = hazard->violation;
 
     print_headline(
-        out, outcome,
+        out, heading,
         must_format("%s %s%s%s", author_of(&violation->by).text,
                     is_overlap(violation) ? "raced with another graph" : "ran in the wrong phase",
                     moment_of(&violation->by).text,

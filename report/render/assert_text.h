@@ -6,7 +6,7 @@
 #include "report/judge/verdict.h"
 
 /* The first in full, under the headline, and the others briefly. */
-void print_hazards(FILE *out, const struct verdict *verdict);
+void print_hazards(FILE *out, const char *heading, const struct verdict *verdict);
 
 /* Those from `first` on, with repeats folded, and the total. */
 void print_hazards_briefly(FILE *out, const struct verdict *verdict, uint32_t first);

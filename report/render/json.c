@@ -76,6 +76,14 @@ static void put_error(cJSON *object, const struct comparison *comparison)
     }
 }
 
+static cJSON *writer_json(struct runs runs, struct writer writer)
+{
+    cJSON *object = op_json(runs, writer.op);
+
+    json_put(object, "uncertain", cJSON_CreateBool(!writer.seen || writer.contested));
+    return object;
+}
+
 static cJSON *finding_json(const struct verdict *verdict)
 {
     const struct finding *finding = &verdict->finding;
@@ -93,8 +101,10 @@ static cJSON *finding_json(const struct verdict *verdict)
         json_put(object, "shape", json_counts(finding->region->shape, finding->region->rank));
     put_error(object, comparison);
     json_put(object, "inputs", json_text(inputs_names[inputs->state]));
+    json_put(object, "uncertain", cJSON_CreateBool(finding->uncertain));
+    json_put(object, "from_peer", cJSON_CreateBool(finding->from_peer));
     json_put(object, "origin",
-             has_origin ? op_json(verdict->runs, inputs->replay_writer.op) : cJSON_CreateNull());
+             has_origin ? writer_json(verdict->runs, inputs->replay_writer) : cJSON_CreateNull());
     json_put(object, "advice", json_text(finding->advice));
     return object;
 }
@@ -160,52 +170,149 @@ static cJSON *unmatched_json(const struct unmatched_rule *rule)
     return object;
 }
 
-static cJSON *coverage_json(const struct verdict *verdict)
+/* With folders, says whose the object is. */
+static cJSON *placed(const struct ruling *ruling, const struct run *run, cJSON *object)
 {
-    cJSON *object = cJSON_CreateObject();
-
-    json_put(object, "compared", json_count(verdict->coverage.compared));
-    json_put(object, "partly", json_count(verdict->coverage.partly));
-    json_put(object, "unchecked", json_count(verdict->coverage.unchecked));
-    json_put(object, "unpaired", json_count(verdict->coverage.unpaired));
-    json_put(object, "elements", json_count(verdict->elements));
-    json_put(object, "steps", json_count(verdict->steps));
+    if (ruling->of_folders) {
+        json_put(object, "rank", json_count(run->process.rank));
+        json_put(object, "device", json_count(run->gpu.ordinal));
+        json_put(object, "report", json_text(run->path));
+    }
     return object;
 }
 
-bool render_json(const struct verdict *verdict, FILE *out)
+/* The lead, and then the others by rank. */
+static const struct verdict *nth_verdict(const struct ruling *ruling, uint32_t n)
 {
-    cJSON *object = cJSON_CreateObject();
+    return &ruling->verdicts[n == 0 ? ruling->lead : n - (n <= ruling->lead)];
+}
 
-    json_put(object, "schema", json_count(VERDICT_SCHEMA));
-    json_put(object, "verdict", json_text(outcome_names[verdict->outcome]));
+static void put_findings(cJSON *object, const struct ruling *ruling)
+{
     cJSON *findings = json_put(object, "findings", cJSON_CreateArray());
-    if (verdict->outcome == OUTCOME_DIVERGED)
-        json_put(findings, NULL, finding_json(verdict));
-    for (uint32_t i = 0; i < verdict->hazard_count; i++)
-        json_put(findings, NULL, hazard_json(verdict, &verdict->hazards[i]));
-    json_put(object, "violations", json_count(verdict->violations));
     cJSON *unmatched = json_put(object, "unmatched_rules", cJSON_CreateArray());
-    for (uint32_t i = 0; i < verdict->unmatched_count; i++)
-        json_put(unmatched, NULL, unmatched_json(&verdict->unmatched[i]));
+
+    for (uint32_t n = 0; n < ruling->count; n++) {
+        const struct verdict *verdict = nth_verdict(ruling, n);
+
+        if (verdict->outcome == OUTCOME_DIVERGED)
+            json_put(findings, NULL, placed(ruling, verdict->runs.replay, finding_json(verdict)));
+    }
+    for (uint32_t n = 0; n < ruling->count; n++) {
+        const struct verdict *verdict = nth_verdict(ruling, n);
+
+        for (uint32_t i = 0; i < verdict->hazard_count; i++)
+            json_put(findings, NULL,
+                     placed(ruling, verdict->hazards[i].run, hazard_json(verdict, &verdict->hazards[i])));
+        for (uint32_t i = 0; i < verdict->unmatched_count; i++)
+            json_put(unmatched, NULL,
+                     placed(ruling, verdict->runs.replay, unmatched_json(&verdict->unmatched[i])));
+    }
+}
+
+/* Only the counts of a verdict, summed over all. */
+static struct verdict sum_of(const struct ruling *ruling)
+{
+    struct verdict sum = {0};
+
+    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count; each++) {
+        sum.violations += each->violations;
+        sum.machines_checked += each->machines_checked;
+        sum.replays_compared += each->replays_compared;
+        sum.coverage.compared += each->coverage.compared;
+        sum.coverage.partly += each->coverage.partly;
+        sum.coverage.unchecked += each->coverage.unchecked;
+        sum.coverage.unpaired += each->coverage.unpaired;
+        sum.elements += each->elements;
+        sum.steps = larger(sum.steps, each->steps);
+    }
+    return sum;
+}
+
+static void put_counts(cJSON *object, const struct verdict *verdict, bool alone)
+{
+    json_put(object, "violations", json_count(verdict->violations));
     json_put(object, "machines_checked", json_count(verdict->machines_checked));
-    if (is_alone(verdict->runs))
+    if (alone)
         json_put(object, "replays_compared", json_count(verdict->replays_compared));
+    cJSON *coverage = json_put(object, "coverage", cJSON_CreateObject());
+
+    json_put(coverage, "compared", json_count(verdict->coverage.compared));
+    json_put(coverage, "partly", json_count(verdict->coverage.partly));
+    json_put(coverage, "unchecked", json_count(verdict->coverage.unchecked));
+    json_put(coverage, "unpaired", json_count(verdict->coverage.unpaired));
+    json_put(coverage, "elements", json_count(verdict->elements));
+    json_put(coverage, "steps", json_count(verdict->steps));
+}
+
+static void put_outcome(cJSON *object, const struct verdict *verdict)
+{
+    json_put(object, "verdict", json_text(outcome_names[verdict->outcome]));
     if (verdict->outcome == OUTCOME_INCONCLUSIVE) {
         json_put(object, "reason", json_text(verdict->obstacle.reason));
         json_put(object, "advice", json_text(verdict->obstacle.advice));
     }
-    json_put(object, "coverage", coverage_json(verdict));
-    if (verdict->largest_op)
-        put_error(json_put(object, "largest_error", op_json(verdict->runs, verdict->largest_op)),
-                  &verdict->largest);
-    else
-        json_put(object, "largest_error", cJSON_CreateNull());
-    json_put(object, "adapter",
-             cJSON_CreateBool(verdict->runs.eager->adapter && verdict->runs.replay->adapter));
-    cJSON *notes = json_put(object, "notes", cJSON_CreateArray());
-    for (uint32_t i = 0; i < verdict->note_count; i++)
-        json_put(notes, NULL, json_text(verdict->notes[i]));
+}
+
+static cJSON *largest_error_json(const struct ruling *ruling)
+{
+    const struct verdict *worst = NULL;
+
+    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count; each++)
+        if (each->largest_op && (!worst || each->largest.max_rel_err > worst->largest.max_rel_err))
+            worst = each;
+    if (!worst)
+        return cJSON_CreateNull();
+    cJSON *object = op_json(worst->runs, worst->largest_op);
+
+    put_error(object, &worst->largest);
+    return placed(ruling, worst->runs.replay, object);
+}
+
+static cJSON *notes_json(char *const *notes, uint32_t count)
+{
+    cJSON *array = cJSON_CreateArray();
+
+    for (uint32_t i = 0; i < count; i++)
+        json_put(array, NULL, json_text(notes[i]));
+    return array;
+}
+
+static cJSON *rank_json(const struct ruling *ruling, const struct verdict *verdict)
+{
+    cJSON *object = placed(ruling, verdict->runs.replay, cJSON_CreateObject());
+    bool alone = is_alone(verdict->runs);
+
+    json_put(object, "eager_report", alone ? cJSON_CreateNull() : json_text(verdict->runs.eager->path));
+    put_outcome(object, verdict);
+    put_counts(object, verdict, alone);
+    json_put(object, "notes", notes_json(verdict->notes, verdict->note_count));
+    return object;
+}
+
+bool render_json(const struct ruling *ruling, FILE *out)
+{
+    const struct verdict *lead = &ruling->verdicts[ruling->lead];
+    struct verdict sum = sum_of(ruling);
+    cJSON *object = cJSON_CreateObject();
+    bool alone = true;
+    bool adapter = true;
+
+    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count; each++) {
+        alone &= is_alone(each->runs);
+        adapter &= each->runs.eager->adapter && each->runs.replay->adapter;
+    }
+    json_put(object, "schema", json_count(VERDICT_SCHEMA));
+    put_outcome(object, lead);
+    put_findings(object, ruling);
+    put_counts(object, &sum, alone);
+    json_put(object, "largest_error", largest_error_json(ruling));
+    json_put(object, "adapter", cJSON_CreateBool(adapter));
+    json_put(object, "notes", ruling->of_folders ? notes_json(ruling->notes, ruling->note_count)
+                                                 : notes_json(lead->notes, lead->note_count));
+    cJSON *ranks = ruling->of_folders ? json_put(object, "ranks", cJSON_CreateArray()) : NULL;
+    for (uint32_t i = 0; ranks && i < ruling->count; i++)
+        json_put(ranks, NULL, rank_json(ruling, &ruling->verdicts[i]));
 
     char *text = json_print(object);
     bool printed = text != NULL;

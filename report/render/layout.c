@@ -58,10 +58,10 @@ void print_brief_item(FILE *out, const char *label, char *text)
     print_wrapped(out, LABEL_WIDTH, 1, text);
 }
 
-void print_headline(FILE *out, const char *outcome, char *text)
+void print_headline(FILE *out, const char *heading, char *text)
 {
-    fprintf(out, "%s: ", outcome);
-    print_wrapped(out, (int)(strlen(outcome) + strlen(": ")), MOST_LINES, text);
+    fprintf(out, "%s: ", heading);
+    print_wrapped(out, (int)(strlen(heading) + strlen(": ")), MOST_LINES, text);
 }
 
 struct piece brief_name(const char *name)

@@ -14,7 +14,7 @@ struct piece {
 /* How much of `text` goes on a line of `room` bytes. A number stays with the word before it. */
 int fitting_length(const char *text, int room);
 
-void print_headline(FILE *out, const char *outcome, char *text);
+void print_headline(FILE *out, const char *heading, char *text);
 void print_item(FILE *out, const char *label, char *text);
 
 /* The same on one line, which is clipped. */

@@ -8,6 +8,8 @@
 #include "report/render/layout.h"
 #include "report/render/render.h"
 
+enum { MOST_RANKS = 4 };
+
 const char *const outcome_names[] = {"match", "diverged", "hazard", "inconclusive"};
 
 static struct piece name_of(const struct run *run, const struct op *op)
@@ -132,7 +134,7 @@ static char *describe_writer(const char *who, struct runs runs, const struct run
 {
     if (!writer.op)
         return must_format("%s: nothing on record", who);
-    return must_format("%s: %s%s, %s", who, writer.seen ? "" : "perhaps ",
+    return must_format("%s: %s%s, %s", who, writer.seen && !writer.contested ? "" : "perhaps ",
                        name_of(run, writer.op).text, when(runs, run, writer.op).text);
 }
 
@@ -178,19 +180,21 @@ static char *describe_consequence(const struct finding *finding)
         return must_format("the error is slight, but by step %" PRIu64
                            " it has grown further than rounding goes",
                            finding->consequence_step);
+    if (finding->consequence == CONSEQUENCE_SHARED)
+        return must_format("in step %" PRIu64 " wrong values were left where other processes read them", finding->consequence_step);
     if (finding->consequence == CONSEQUENCE_BURIED)
         return must_format("later kernels read the wrong values; in their results the error is "
                            "lost in rounding noise");
     return must_format("later kernels read the wrong values, and nothing made from them agrees");
 }
 
-static void print_finding(FILE *out, const struct verdict *verdict)
+static void print_finding(FILE *out, const char *heading, const struct verdict *verdict)
 {
     const struct finding *finding = &verdict->finding;
     const struct run *run = verdict->runs.replay;
 
-    print_headline(out, outcome_names[verdict->outcome],
-                   must_format("%s first went wrong %s", name_of(run, finding->replay).text,
+    print_headline(out, heading,
+                   must_format("%s%s first went wrong %s", finding->uncertain ? "perhaps " : "", name_of(run, finding->replay).text,
                                when(verdict->runs, run, finding->replay).text));
     if (!same_operation(verdict->runs, finding->eager, finding->replay))
         print_item(out, "eager ran",
@@ -223,12 +227,12 @@ static char *describe_comparison(const struct verdict *verdict)
                        plural(verdict->steps), replays, plural(replays));
 }
 
-static void print_match(FILE *out, const struct verdict *verdict)
+static void print_match(FILE *out, const char *heading, const struct verdict *verdict)
 {
     const struct run *run = verdict->runs.replay;
     bool compared = !is_alone(verdict->runs) || verdict->replays_compared;
 
-    print_headline(out, outcome_names[verdict->outcome],
+    print_headline(out, heading,
                    compared ? describe_comparison(verdict) : describe_machines(verdict));
     if (!compared)
         return;
@@ -262,17 +266,17 @@ static void print_coverage(FILE *out, const struct verdict *verdict)
     print_item(out, "", must_format("PyTorch adapter %s", adapter[attached]));
 }
 
-void render_text(const struct verdict *verdict, FILE *out)
+static void print_verdict(FILE *out, const char *heading, const struct verdict *verdict)
 {
     if (verdict->outcome == OUTCOME_DIVERGED) {
-        print_finding(out, verdict);
+        print_finding(out, heading, verdict);
         print_hazards_briefly(out, verdict, 0);
     } else if (verdict->outcome == OUTCOME_HAZARD) {
-        print_hazards(out, verdict);
+        print_hazards(out, heading, verdict);
     } else if (verdict->outcome == OUTCOME_MATCH) {
-        print_match(out, verdict);
+        print_match(out, heading, verdict);
     } else {
-        print_headline(out, outcome_names[verdict->outcome],
+        print_headline(out, heading,
                        must_format("%s", verdict->obstacle.reason));
         print_item(out, "next", must_format("%s", verdict->obstacle.advice));
     }
@@ -281,4 +285,63 @@ void render_text(const struct verdict *verdict, FILE *out)
         print_coverage(out, verdict);
     for (uint32_t i = 0; i < verdict->note_count; i++)
         print_item(out, "note", must_format("%s", verdict->notes[i]));
+}
+
+static struct piece place_of(const struct verdict *verdict)
+{
+    const struct run *run = verdict->runs.replay;
+    struct piece piece;
+
+    snprintf(piece.text, sizeof piece.text, "rank %" PRIu32 " on device %" PRIu32,
+             run->process.rank, run->gpu.ordinal);
+    return piece;
+}
+
+static char *summarise(const struct verdict *verdict)
+{
+    const struct finding *finding = &verdict->finding;
+    const struct run *run = verdict->runs.replay;
+    struct piece place = place_of(verdict);
+
+    if (verdict->outcome == OUTCOME_DIVERGED)
+        return must_format("%s: diverged%s, at %s %s", place.text,
+                           finding->explained_by_peer ? " after a peer" : "",
+                           name_of(run, finding->replay).text,
+                           when(verdict->runs, run, finding->replay).text);
+    if (verdict->outcome == OUTCOME_HAZARD)
+        return must_format("%s: hazard, %" PRIu64 " phase violation%s", place.text,
+                           verdict->violations, plural(verdict->violations));
+    if (verdict->outcome == OUTCOME_INCONCLUSIVE)
+        return must_format("%s: inconclusive, %s", place.text, verdict->obstacle.reason);
+    return must_format("%s: match, %" PRIu64 " element%s", place.text, verdict->elements,
+                       plural(verdict->elements));
+}
+
+/* Those with something to say come first. */
+static void print_other_ranks(FILE *out, const struct ruling *ruling)
+{
+    uint32_t shown = 0;
+
+    for (int matches = 0; matches < 2; matches++)
+        for (uint32_t i = 0; i < ruling->count && shown < MOST_RANKS; i++)
+            if (i != ruling->lead && (ruling->verdicts[i].outcome == OUTCOME_MATCH) == matches)
+                print_brief_item(out, shown++ ? "" : "others", summarise(&ruling->verdicts[i]));
+    if (shown + 1 < ruling->count)
+        print_item(out, "", must_format("%" PRIu32 " more; --json lists them", ruling->count - shown - 1));
+}
+
+void render_text(const struct ruling *ruling, FILE *out)
+{
+    const struct verdict *lead = &ruling->verdicts[ruling->lead];
+    const char *outcome = outcome_names[ruling->outcome];
+    char *heading = ruling->of_folders ? must_format("%s: %s", outcome, place_of(lead).text)
+                                       : must_format("%s", outcome);
+
+    print_verdict(out, heading, lead);
+    free(heading);
+    if (ruling->of_folders)
+        print_item(out, "report", must_format("%s", lead->runs.replay->path));
+    print_other_ranks(out, ruling);
+    for (uint32_t i = 0; i < ruling->note_count; i++)
+        print_item(out, "note", must_format("%s", ruling->notes[i]));
 }

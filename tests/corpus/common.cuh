@@ -1,6 +1,7 @@
 /* What the CUDA C programs share: the mode, memory, graph capture and output. */
 #pragma once
 
+#include <cuda.h>
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
@@ -23,6 +24,17 @@ inline void check(cudaError_t error, const char *call)
         return;
     fprintf(stderr, "%s: %s\n", call, cudaGetErrorString(error));
     exit(1);
+}
+
+/* Makes a call of the driver's API, without linking to the driver. */
+#define CALL_DRIVER(name, ...)                                                                     \
+    check(cudaError_t(reinterpret_cast<decltype(&name)>(find_entry(#name))(__VA_ARGS__)), #name)
+
+inline void *find_entry(const char *name)
+{
+    void *entry;
+    CHECK(cudaGetDriverEntryPointByVersion(name, &entry, CUDA_VERSION, cudaEnableDefault));
+    return entry;
 }
 
 __device__ inline int thread_index()

@@ -2,9 +2,11 @@
 #include <map>
 #include <string>
 
+#include "allocating_graph.cuh"
 #include "append_order.cuh"
 #include "counted_calls.cuh"
 #include "device_feedback.cuh"
+#include "device_loop.cuh"
 #include "escaped_bias.cuh"
 #include "escaped_shift.cuh"
 #include "forgotten_node.cuh"
@@ -21,6 +23,7 @@
 #include "shared_staging.cuh"
 #include "short_grid.cuh"
 #include "sticky_maximum.cuh"
+#include "token_pool.cuh"
 #include "upper_bound_grid.cuh"
 
 int main(int argc, char **argv)
@@ -36,6 +39,7 @@ int main(int argc, char **argv)
         {"shared_staging", shared_staging::run}, {"short_grid", short_grid::run},
         {"sticky_maximum", sticky_maximum::run}, {"upper_bound_grid", upper_bound_grid::run},
         {"counted_calls", counted_calls::run},   {"escaped_shift", escaped_shift::run},
+        {"allocating_graph", allocating_graph::run}, {"device_loop", device_loop::run}, {"token_pool", token_pool::run},
     };
     if (argc < 3 || !programs.count(argv[1])) {
         fprintf(stderr, "usage: %s PROGRAM eager|replay [fixed]\n", argv[0]);

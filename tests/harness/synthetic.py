@@ -92,6 +92,7 @@ class SyntheticRun:
     def __init__(self, replaying: bool):
         self.replaying = replaying
         self.state = "done"
+        self.process: dict = {}  # Fields for the header's `run`.
         self.records: list[dict] = [{"t": "adapter", "name": "pytorch"}]
         self._id = 0xE0 + replaying
         self._values = bytearray(FILE_HEADER.pack(b"PSVALUES", 1, self._id))
@@ -143,13 +144,13 @@ class SyntheticRun:
         seen = {"in": inputs, "out": outputs}
         self._issue({"kind": "kernel", **launch, "regions": regions}, seen, flags)
 
-    def upload(self, tensor: Tensor, values: Iterable) -> None:
+    def upload(self, tensor: Tensor, values: Iterable, **flags) -> None:
         tensor.write(values)
-        self._transfer("upload", "write", tensor.region, tensor.data, 0)
+        self._transfer("upload", "write", tensor.region, tensor.data, 0, flags)
 
-    def download(self, tensor: Tensor, count: int | None = None) -> None:
+    def download(self, tensor: Tensor, count: int | None = None, **flags) -> None:
         data = tensor.data[: count * len(encode(tensor.dtype, 0))] if count else tensor.data
-        self._transfer("download", "read", tensor.region, data, self._blob(data))
+        self._transfer("download", "read", tensor.region, data, self._blob(data), flags)
         self._step_is_over = True
 
     @contextlib.contextmanager
@@ -174,7 +175,7 @@ class SyntheticRun:
         settings |= dict.fromkeys(["ring", "disk", "max_values", "max_digest"], 1 << 20)
         run = {"family": "1@1", "phaseshim": "0.1.0", "started": "2026-01-01T00:00:00Z"}
         run |= {"host": "host", "os": "6", "pid": 1, "rank": 0, "command": ["program"]}
-        run |= {"driver": 13000, "settings": settings, "id": f"{self._id:x}"}
+        run |= {"driver": 13000, "settings": settings, "id": f"{self._id:x}", **self.process}
         header = {"format": "phaseshim-report", "schema": 1, "state": self.state, "run": run}
         records = ",\n".join(map(_compact, self.records))
         text = f'{_compact(header)[:-1]},\n"records":[\n{records}\n]}}\n'
@@ -193,10 +194,12 @@ class SyntheticRun:
     def _output(self, index: int, data: bytes, begin: int, end: int) -> list:
         return [index, self._blob(data), begin, end, f"{region_hash(data):x}"]
 
-    def _transfer(self, kind: str, access: str, region: dict, data: bytes, before: int) -> None:
+    def _transfer(self, kind: str, access: str, region: dict, data: bytes, before: int, flags: dict) -> None:
         region = {**region, "bytes": len(data), "bounds": "call", "access": access}
         seen = {"in": [before], "out": [self._output(0, data, 0, len(data))]}
-        self._issue({"kind": kind, "host": "1000", "regions": [region]}, seen, {})
+        if kind == "upload" and self._nodes is None:
+            seen["out"][0][-1] = f"{checksum(data) | 1:x}"
+        self._issue({"kind": kind, "host": "1000", "regions": [region]}, seen, flags)
 
     def _issue(self, site: dict, seen: dict, flags: dict) -> None:
         if self._nodes is not None:

@@ -55,6 +55,7 @@ executable('transfers_per_thread', 'transfers.c',
 
 shared_module('lookups_plugin', 'lookups_plugin.c', name_prefix: '', dependencies: libdl)
 
+subdir('ranks')
 subdir('routes_and_memory')
 
 foreach name : ['bypass', 'cupti_absence', 'cupti_client', 'timed_graphs']

@@ -1,0 +1,99 @@
+#include "report/read/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "report/read/alloc.h"
+
+bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+/* A launcher may well touch CUDA and do nothing. One whose report is not whole may have done more.
+ */
+static bool did_nothing(const struct run *run)
+{
+    return !run->launch_count && !run->phases.violation_count && !run->gap && !run->cut &&
+           (run->state == STATE_DONE || run->state == STATE_IDLE);
+}
+
+static char *add_file(struct folder *folder, const char *name)
+{
+    char *path = must_format("%s%s%s", folder->path, ends_with(folder->path, "/") ? "" : "/", name);
+    struct stat status;
+    struct run run;
+
+    *APPEND(folder->paths, folder->path_count) = path;
+    if (ends_with(name, VALUES_SUFFIX) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    char *problem = run_read(path, &run);
+
+    if (run.foreign) {
+        folder->skipped = strstr(name, ".json") ? path : folder->skipped;
+        free(problem);
+        problem = NULL;
+    }
+    if (problem || run.foreign || did_nothing(&run))
+        run_free(&run);
+    else
+        *APPEND(folder->runs, folder->run_count) = run;
+    return problem;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    int order = order_of(a->process.rank, b->process.rank);
+
+    order = order ? order : order_of(a->gpu.ordinal, b->gpu.ordinal);
+    order = order ? order : strcmp(a->process.started, b->process.started);
+    order = order ? order : order_of(a->process.pid, b->process.pid);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+char *folder_read(const char *path, struct folder *folder)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+    char *problem = NULL;
+
+    *folder = (struct folder){.path = path};
+    if (count < 0)
+        return must_format("cannot read the folder %s: %s", path, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        problem = problem ? problem : add_file(folder, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    if (problem)
+        return problem;
+    if (!folder->run_count)
+        return must_format("the folder %s holds no report of GPU work; record into it with "
+                           "PHASESHIM_OUTPUT=FOLDER/ LD_PRELOAD=libphaseshim.so",
+                           path);
+    qsort(folder->runs, folder->run_count, sizeof *folder->runs, by_rank);
+    return NULL;
+}
+
+void folder_free(struct folder *folder)
+{
+    for (uint32_t i = 0; i < folder->run_count; i++)
+        run_free(&folder->runs[i]);
+    for (uint32_t i = 0; i < folder->path_count; i++)
+        free(folder->paths[i]);
+    free(folder->runs);
+    free(folder->paths);
+}
