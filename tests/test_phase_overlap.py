@@ -18,7 +18,6 @@ def clocks(run):
 layouts = pytest.mark.parametrize("layout", ["own-blocks", "one-block"])
 
 
-@pytest.mark.xfail(strict=True)
 @layouts
 def test_graphs_that_share_their_scratch_are_caught(gpu, layout):
     run = gpu.record(program("overlapping_graphs"), "shared", layout)
@@ -39,7 +38,6 @@ def test_graphs_that_an_event_orders_may_share_their_scratch(gpu, layout):
     assert not overlaps(gpu.record(program("overlapping_graphs"), "shared", "ordered", layout))
 
 
-@pytest.mark.xfail(strict=True)
 def test_steps_that_are_not_probed_are_checked_too(gpu):
     run = gpu.record(program("overlapping_graphs"), "shared", env={"PHASESHIM_STEPS": 1})
     assert overlaps(run) == [(2, 1), (4, 3)]
