@@ -8,8 +8,6 @@
  * changed arguments overlooks one. The graph then stores to a stale row of the cache. */
 #include "../corpus/common.cuh"
 
-#include <cuda.h>
-
 #include <cstring>
 
 namespace
@@ -19,24 +17,6 @@ constexpr int VOCABULARY = 48, WIDTH = 32, LAYERS = 2, CONTEXT = 16, TOKENS = 13
 /* Attention is split in two from this length on, which changes the graph's topology. */
 constexpr int SPLIT_FROM = 10;
 
-/* The runtime's look-up spares the program a link to the driver. */
-#define DRIVER(name, ...) check_driver(driver_function<decltype(name)>(#name)(__VA_ARGS__), #name)
-
-template <typename Function> Function *driver_function(const char *name)
-{
-    void *address;
-    CHECK(cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault));
-    return reinterpret_cast<Function *>(address);
-}
-
-void check_driver(CUresult result, const char *call)
-{
-    if (result == CUDA_SUCCESS)
-        return;
-    fprintf(stderr, "%s: error %d\n", call, result);
-    exit(1);
-}
-
 /* A stack in one reservation. It grows even during a capture, and releases each handle at once. */
 class ScratchPool
 {
@@ -45,8 +25,9 @@ class ScratchPool
     {
         properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
         properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-        DRIVER(cuMemGetAllocationGranularity, &page, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
-        DRIVER(cuMemAddressReserve, &base, RESERVED, 0, 0, 0);
+        CALL_DRIVER(cuMemGetAllocationGranularity, &page, &properties,
+                    CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+        CALL_DRIVER(cuMemAddressReserve, &base, RESERVED, 0, 0, 0);
     }
 
     float *push(size_t count)
@@ -74,10 +55,10 @@ class ScratchPool
         CUmemGenericAllocationHandle handle;
         CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
 
-        DRIVER(cuMemCreate, &handle, page, &properties, 0);
-        DRIVER(cuMemMap, base + mapped, page, 0, handle, 0);
-        DRIVER(cuMemRelease, handle);
-        DRIVER(cuMemSetAccess, base + mapped, page, &access, 1);
+        CALL_DRIVER(cuMemCreate, &handle, page, &properties, 0);
+        CALL_DRIVER(cuMemMap, base + mapped, page, 0, handle, 0);
+        CALL_DRIVER(cuMemRelease, handle);
+        CALL_DRIVER(cuMemSetAccess, base + mapped, page, &access, 1);
         mapped += page;
     }
 
