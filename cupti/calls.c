@@ -111,6 +111,9 @@ CUptiResult calls_enable(CUpti_SubscriberHandle subscriber)
             rule_of_callback[id] = find_rule(name);
         if (rule_of_callback[id])
             result = libcupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        /* A CUPTI that is newer than the driver knows calls that nobody can make. */
+        if (result == CUPTI_ERROR_INVALID_PARAMETER)
+            result = CUPTI_SUCCESS;
     }
     return result;
 }

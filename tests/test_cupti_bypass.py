@@ -70,6 +70,12 @@ def test_a_launch_that_cannot_be_probed_is_still_recorded(gpu, scene):
     assert "out" not in launch
 
 
+@pytest.mark.standin
+def test_no_late_probe_runs_where_it_would_lock_the_host_out_of_managed_memory(gpu):
+    run = gpu.record(program("bypass"), "plain", env={"STANDIN_CONCURRENT_MANAGED": 0})
+    assert ["out" in op for op in Recording(run.report).of_kind("kernel")] == [False]
+
+
 def test_no_late_probe_enters_a_capture(gpu):
     _, recording = record(gpu, "capturing_stream")
     assert ["out" in op for op in recording.of_kind("kernel")] == [False]

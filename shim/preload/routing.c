@@ -128,7 +128,7 @@ __attribute__((used)) static dlsym_function *choose_dlsym(void *handle, const ch
     bool may_be_driver = name && name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' &&
                          name[2] <= 'Z' && handle != RTLD_DEFAULT && handle != RTLD_NEXT;
 
-    if (name && strncmp(name, "cupti", strlen("cupti")) == 0)
+    if (name && name[0] == 'c' && name[1] == 'u' && name[2] == 'p')
         cupti_slot_heed_lookup(name);
     return may_be_driver ? dlsym_with_hooks : libc_dlsym();
 }

@@ -21,6 +21,7 @@ struct late_launch {
     uint64_t thread;
     uint32_t correlation;
     bool may_probe;
+    bool described; /* all its arguments were kept */
     struct watch watch;
 };
 
@@ -84,6 +85,16 @@ void late_note_launch(const struct traced_call *call)
     pthread_mutex_unlock(&lock);
 }
 
+/* Elsewhere, the host faults on managed memory while any kernel runs, and the program may believe
+ * that none does. */
+static bool host_can_work_beside_kernels(CUdevice device)
+{
+    int concurrent = 0;
+
+    driver.cuDeviceGetAttribute(&concurrent, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device);
+    return concurrent;
+}
+
 /* The context comes first, since a stream dies with it. */
 static bool can_probe(const struct late_launch *late)
 {
@@ -94,7 +105,7 @@ static bool can_probe(const struct late_launch *late)
            (late->stream != CU_STREAM_PER_THREAD || late->thread == this_thread()) &&
            driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == late->context &&
            stream_use(late->stream, &context) == STREAM_RUNNING && context &&
-           context->place.context == current;
+           context->place.context == current && host_can_work_beside_kernels(context->place.device);
 }
 
 /* It still takes its place among the operations, and may end a step. */
@@ -156,18 +167,16 @@ static void mark_overwritten(unsigned index)
 
 static void record_waiting(void)
 {
-    bool described[MAX_WAITING];
-
     for (unsigned i = 0; i < waiting_count; i++) {
         struct late_launch *late = waiting[i];
         const struct kernel *kernel = kernel_table_find(late->launch.func);
 
-        described[i] = kernel && arguments_restore(late->arguments, kernel, &late->launch);
-        for (unsigned earlier = 0; !described[i] && earlier < i; earlier++)
+        late->described = kernel && arguments_restore(late->arguments, kernel, &late->launch);
+        for (unsigned earlier = 0; !late->described && earlier < i; earlier++)
             waiting[earlier]->may_probe = false;
     }
     for (unsigned i = 0; i < waiting_count; i++)
-        if (described[i])
+        if (waiting[i]->described)
             begin(waiting[i]);
     for (unsigned i = 0; i < waiting_count; i++)
         mark_overwritten(i);

@@ -22,7 +22,7 @@ void on_call(struct tapped_call *call, bool has_returned);
 void on_module_loaded(CUcontext context, uint32_t id);
 void on_node(enum node_event event, CUgraphNode node, CUgraphNode original);
 void *on_kernel_queued(const struct tapped_kernel *kernel);
-void on_kernel_runs(void *trace, bool has_ended);
+void on_kernel_runs(void *opaque, bool has_ended);
 
 void callbacks_reset(void);
 void activity_reset(void);
