@@ -139,14 +139,14 @@ static void queue_work(struct watch *watch, struct work *work)
     plan_release(plan);
 }
 
-/* Takes over `work`. */
-static void begin(struct watch *watch, struct work *work)
+/* Takes over `work`. Without `names`, it gets those of the call that this thread is in. */
+static void begin(struct watch *watch, struct work *work, const struct names *names)
 {
     if (!work) {
         recorder_stop(OUT_OF_MEMORY);
         return;
     }
-    work->names = names_of_call(work->kernel);
+    work->names = names ? *names : names_of_call(work->kernel);
     queue_work(watch, work);
     watch->probe_failed = watch->entry && !probe_before(watch);
     work_release(work);
@@ -159,7 +159,16 @@ struct watch watch_kernel(const struct call *call, CUstream stream,
 
     watch.use = stream_use(watch.stream, &watch.context);
     if (watch.use == STREAM_RUNNING && launch->func)
-        begin(&watch, work_from_launch(launch));
+        begin(&watch, work_from_launch(launch), NULL);
+    return watch;
+}
+
+struct watch watch_late(CUstream stream, struct context *context,
+                        const CUDA_KERNEL_NODE_PARAMS *launch, const struct names *names)
+{
+    struct watch watch = {.stream = stream, .use = STREAM_RUNNING, .context = context};
+
+    begin(&watch, work_from_launch(launch), names);
     return watch;
 }
 
@@ -175,7 +184,7 @@ struct watch watch_transfer(const struct call *call, CUstream stream, enum compl
         return watch;
     watch.use = stream_use(watch.stream, &watch.context);
     if (watch.use == STREAM_RUNNING)
-        begin(&watch, work_from_transfer(&transfer));
+        begin(&watch, work_from_transfer(&transfer), NULL);
     return watch;
 }
 

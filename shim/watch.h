@@ -31,6 +31,10 @@ struct watch watch_kernel(const struct call *call, CUstream stream,
 struct watch watch_transfer(const struct call *call, CUstream stream, enum completion completion,
                             struct transfer transfer);
 
+/* For a kernel that is already queued, on a stream that stream_use has just found running. */
+struct watch watch_late(CUstream stream, struct context *context,
+                        const CUDA_KERNEL_NODE_PARAMS *launch, const struct names *names);
+
 /* Returns `result`, the driver's answer. */
 CUresult watch_end(const struct watch *watch, CUresult result);
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Recording, floats, printed, program, record_unharmed
+from harness import BUILD, Recording, attached, floats, printed, program, record_unharmed
 from harness.gpu import TIMEOUT
 from harness.paths import toolkit
 
@@ -24,13 +24,6 @@ def states(recording):
 def loaded_cupti(recording):
     paths = [Path(library["path"]) for library in recording.of_type("libraries")[-1]["loaded"]]
     return [path for path in paths if path.name.startswith("libcupti")]
-
-
-def attached(recording):
-    if states(recording) == ["absent"]:
-        pytest.skip("this machine has no libcupti")
-    assert states(recording)[0] == "attached"
-    return recording
 
 
 def times_of(recording, op):

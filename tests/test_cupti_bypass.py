@@ -1,10 +1,13 @@
 """Calls that reach the driver past the hooks: they are probed late, counted, or made a gap."""
 
+import json
+
 import pytest
 
 from harness import (
     Recording,
     assert_no_added_synchronisation,
+    attached,
     compare,
     floats,
     printed,
@@ -17,8 +20,7 @@ DOUBLED = floats(range(2, 202, 2))
 
 def record(gpu, scene):
     run, recording = record_unharmed(gpu, program("bypass"), scene)
-    if recording.of_type("cupti")[0]["state"] == "absent":
-        pytest.skip("this machine has no libcupti")
+    attached(recording)
     assert printed(run) == [DOUBLED]
     return run, recording
 
@@ -74,6 +76,38 @@ def test_a_launch_that_cannot_be_probed_is_still_recorded(gpu, scene):
 def test_no_late_probe_runs_where_it_would_lock_the_host_out_of_managed_memory(gpu):
     run = gpu.record(program("bypass"), "plain", env={"STANDIN_CONCURRENT_MANAGED": 0})
     assert ["out" in op for op in Recording(run.report).of_kind("kernel")] == [False]
+
+
+def test_a_late_launch_is_named_after_its_own_caller(gpu):
+    _, recording = record(gpu, "packed")
+    callers = {source["id"]: source["function"] for source in recording.of_type("source")}
+    assert callers[recording.of_kind("kernel")[0]["source"]] == "packed"
+
+
+def test_launches_beyond_the_queue_are_counted_and_spoil_the_others(gpu):
+    _, recording = record(gpu, "many")
+    launches = recording.of_kind("kernel")
+    assert (len(bypassed(recording)), len(launches)) == (1100, 1024)
+    assert not any("out" in launch for launch in launches)
+
+
+def test_streams_may_end_while_another_thread_probes_them(gpu):
+    _, recording = record(gpu, "racing")
+    assert len(recording.of_kind("kernel")) == len(bypassed(recording)) == 200
+    assert recording.is_whole
+
+
+@pytest.mark.parametrize(
+    ("scene", "violations", "gaps"), [("overwritten", 1, 0), ("dead_stream", 0, 1), ("many", 0, 1)]
+)
+def test_phase_rules_cover_a_late_launch_or_say_that_they_cannot(gpu, scene, violations, gaps):
+    once = {"on": {"kernel": "scale*"}, "expect": "new", "next": "scaled"}
+    machine = {"name": "once", "initial": "new", "transitions": [once]}
+    rules = gpu.folder / "rules.json"
+    rules.write_text(json.dumps({"schema": 1, "machines": [machine]}))
+    run = gpu.record(program("bypass"), scene, env={"PHASESHIM_RULES": rules})
+    recording = attached(Recording(run.report))
+    assert (len(recording.of_type("violation")), len(recording.gaps)) == (violations, gaps)
 
 
 def test_no_late_probe_enters_a_capture(gpu):

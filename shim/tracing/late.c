@@ -6,9 +6,12 @@
 #include "shim/driver.h"
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
+#include "shim/settings.h"
 #include "shim/steps.h"
 #include "shim/tracing/arguments.h"
 #include "shim/watch.h"
+
+#define NO_ASSERT "no phase assert can be put on a launch that bypassed the hooks"
 
 /* Launches beyond these limits stay unchecked. */
 enum { MAX_WAITING = 1024, MAX_WAITING_BYTES = 64 << 20 };
@@ -20,6 +23,7 @@ struct late_launch {
     CUstream stream;
     uint64_t thread;
     uint32_t correlation;
+    struct names names;
     bool may_probe;
     bool described; /* all its arguments were kept */
     struct watch watch;
@@ -42,10 +46,13 @@ static uint64_t this_thread(void)
     return thread;
 }
 
-static void forgo_probes(CUstream stream)
+/* For a launch that will not be recorded. It may write over what the first `earlier` ones left. */
+static void pass_over(unsigned earlier)
 {
-    for (unsigned i = 0; i < waiting_count; i++)
-        waiting[i]->may_probe &= stream && waiting[i]->stream != stream;
+    for (unsigned i = 0; i < earlier; i++)
+        waiting[i]->may_probe = false;
+    if (settings.rules)
+        recorder_stop(NO_ASSERT);
 }
 
 void late_forgo_probes(CUstream stream)
@@ -53,12 +60,15 @@ void late_forgo_probes(CUstream stream)
     if (!waiting_count)
         return;
     pthread_mutex_lock(&lock);
-    forgo_probes(stream);
+    for (unsigned i = 0; i < waiting_count; i++)
+        waiting[i]->may_probe &= stream && waiting[i]->stream != stream;
     pthread_mutex_unlock(&lock);
 }
 
 void late_note_launch(const struct traced_call *call)
 {
+    struct names names = names_of_call(NULL);
+
     pthread_mutex_lock(&lock);
     bool has_room = waiting_count < MAX_WAITING && waiting_bytes < MAX_WAITING_BYTES;
     struct late_launch *late = has_room ? malloc(sizeof *late) : NULL;
@@ -72,14 +82,14 @@ void late_note_launch(const struct traced_call *call)
             .stream = call->stream,
             .thread = this_thread(),
             .correlation = call->correlation,
+            .names = names,
             .may_probe = true,
         };
         waiting_bytes += arguments_size(arguments);
         waiting[waiting_count] = late;
         waiting_count++;
     } else {
-        /* It may write over what the others left. */
-        forgo_probes(NULL);
+        pass_over(waiting_count);
         free(late);
     }
     pthread_mutex_unlock(&lock);
@@ -96,16 +106,19 @@ static bool host_can_work_beside_kernels(CUdevice device)
 }
 
 /* The context comes first, since a stream dies with it. */
-static bool can_probe(const struct late_launch *late)
+static struct context *context_for_probes(const struct late_launch *late)
 {
     CUcontext current = NULL;
-    struct context *context;
+    struct context *context = NULL;
 
-    return late->may_probe &&
-           (late->stream != CU_STREAM_PER_THREAD || late->thread == this_thread()) &&
-           driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == late->context &&
-           stream_use(late->stream, &context) == STREAM_RUNNING && context &&
-           context->place.context == current && host_can_work_beside_kernels(context->place.device);
+    bool safe = late->may_probe &&
+                (late->stream != CU_STREAM_PER_THREAD || late->thread == this_thread()) &&
+                driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && current == late->context &&
+                stream_use(late->stream, &context) == STREAM_RUNNING && context &&
+                context->place.context == current &&
+                host_can_work_beside_kernels(context->place.device);
+
+    return safe ? context : NULL;
 }
 
 /* It still takes its place among the operations, and may end a step. */
@@ -117,12 +130,13 @@ static struct queue_entry *queue_unprobed(const struct late_launch *late)
     recorder_lock();
     struct queue_entry *entry = work ? recorder_open_entry(ENTRY_DIRECT) : NULL;
     if (entry) {
+        work->names = late->names;
         work_resolve(work, context ? context->place : (struct place){NULL, CU_DEVICE_INVALID});
         entry_set_origin(entry, context, late->stream);
         entry->work = work_hold(work);
         entry->step = steps_advance(&steps, work);
         if (asserts_concern(work))
-            recorder_stop("no phase assert can be put on a launch that bypassed the hooks");
+            recorder_stop(NO_ASSERT);
     }
     recorder_unlock();
     work_release(work);
@@ -131,8 +145,10 @@ static struct queue_entry *queue_unprobed(const struct late_launch *late)
 
 static void begin(struct late_launch *late)
 {
-    if (can_probe(late))
-        late->watch = watch_kernel(&(struct call){0}, late->stream, &late->launch);
+    struct context *context = context_for_probes(late);
+
+    if (context)
+        late->watch = watch_late(late->stream, context, &late->launch, &late->names);
     else
         late->watch = (struct watch){.entry = queue_unprobed(late)};
     if (late->watch.entry) {
@@ -172,8 +188,8 @@ static void record_waiting(void)
         const struct kernel *kernel = kernel_table_find(late->launch.func);
 
         late->described = kernel && arguments_restore(late->arguments, kernel, &late->launch);
-        for (unsigned earlier = 0; !late->described && earlier < i; earlier++)
-            waiting[earlier]->may_probe = false;
+        if (!late->described)
+            pass_over(i);
     }
     for (unsigned i = 0; i < waiting_count; i++)
         if (waiting[i]->described)

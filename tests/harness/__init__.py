@@ -14,7 +14,7 @@ a module's tests share. The markers `pytorch`, `standin` and `checkout` are in p
 
 from .gpu import Gpu, Process, Run, assert_no_added_synchronisation
 from .paths import BUILD, CACHE, CORE, PHASEDIFF, PRELOAD, REPO, program
-from .recording import Recording, floats, printed, record_unharmed
+from .recording import Recording, attached, floats, printed, record_unharmed
 from .reports import compare, phasediff, screen, validate_report
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "Recording",
     "Run",
     "assert_no_added_synchronisation",
+    "attached",
     "compare",
     "floats",
     "phasediff",

@@ -4,6 +4,8 @@ import struct
 from collections.abc import Iterable
 from pathlib import Path
 
+import pytest
+
 from .gpu import Gpu, Run
 from .reports import validate_report
 from .values import Blob, ValuesFile
@@ -82,6 +84,15 @@ def record_unharmed(gpu: Gpu, *command: object, **options) -> tuple[Run, Recordi
     assert plain.stdout
     assert run.stdout == plain.stdout
     return run, Recording(run.report)
+
+
+def attached(recording: Recording) -> Recording:
+    """Checks that CUPTI was attached, or skips the test on a machine that has none."""
+    state = recording.of_type("cupti")[0]["state"]
+    if state == "absent":
+        pytest.skip("this machine has no libcupti")
+    assert state == "attached"
+    return recording
 
 
 def printed(run: Run) -> list[bytes]:

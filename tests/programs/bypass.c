@@ -72,6 +72,38 @@ static void overwritten(void)
     scale_unseen(stream, out, in);
 }
 
+static void many(void)
+{
+    for (unsigned i = 0; i < 1100; i++)
+        plain();
+}
+
+/* One thread's hooked calls launch the probes while the other's streams come and go. */
+static void *launch_on_brief_streams(void *unused)
+{
+    CHECK(cuCtxSetCurrent(context));
+    for (unsigned i = 0; i < 200; i++) {
+        CUstream brief = new_stream();
+
+        scale_unseen(brief, out, in);
+        CHECK(cuStreamSynchronize(brief));
+        CHECK(cuStreamDestroy(brief));
+    }
+    return unused;
+}
+
+static void racing(void)
+{
+    pthread_t thread;
+
+    REQUIRE(!pthread_create(&thread, NULL, launch_on_brief_streams, NULL));
+    for (unsigned i = 0; i < 400; i++) {
+        CHECK(cuMemsetD32Async(middle, i, COUNT, stream));
+        CHECK(cuStreamSynchronize(stream));
+    }
+    REQUIRE(!pthread_join(thread, NULL));
+}
+
 static void dead_stream(void)
 {
     CUstream brief = new_stream();
@@ -226,6 +258,8 @@ int main(int argc, char **argv)
         SCENE(graph_launch),
         SCENE(graph_edit),
         SCENE(download),
+        SCENE(many),
+        SCENE(racing),
     };
     size_t scene = 0;
 
