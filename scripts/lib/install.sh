@@ -72,6 +72,7 @@ need_tools() {
 
 is_cuda_13() {
     [[ -x $1/bin/nvcc ]] && grep -qs 'define CUDA_VERSION 13' "$1/include/cuda.h" &&
+        [[ -e $1/include/nvtx3/nvToolsExt.h ]] &&
         [[ -e $1/include/cupti.h || -e $1/extras/CUPTI/include/cupti.h ]]
 }
 
