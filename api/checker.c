@@ -21,6 +21,7 @@ struct phaseshim_checker {
     int32_t initial_phase;
     unsigned flags;
     atomic_bool captured;
+    struct phaseshim_checker *next_retired;
 
     CUcontext context;
     unsigned long long context_id;
@@ -29,6 +30,8 @@ struct phaseshim_checker {
     CUdeviceptr state;
     CUdeviceptr log; /* machine.log, as the device sees it */
 };
+
+static _Atomic(phaseshim_checker *) retired;
 
 static const char *caller_name(const struct machine *machine, uint32_t tag)
 {
@@ -162,12 +165,24 @@ static void free_on_host(phaseshim_checker *checker)
     free(checker);
 }
 
+static void free_retired(void)
+{
+    for (phaseshim_checker *old, *next = atomic_exchange(&retired, NULL); (old = next);) {
+        next = old->next_retired;
+        free_on_device(old);
+        host.link.remove(&old->machine);
+        free_on_host(old);
+    }
+}
+
 static int set_up(phaseshim_checker *checker, int device)
 {
     CUstreamCaptureMode mode = swap_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
     bool entered = !choose_context(checker, device) && !enter_context(checker);
     bool ready = entered && !load_kernels(checker) && !map_log(checker) && !create_state(checker);
 
+    if (ready)
+        host.link.add(&checker->machine);
     if (entered)
         leave_context();
     swap_capture_mode(mode);
@@ -184,6 +199,7 @@ PUBLIC int phaseshim_checker_create(const char *name, int device, int32_t initia
         return api_fail("phaseshim " PHASESHIM_VERSION " does not know the flags %#x", flags);
     if (host_start())
         return -1;
+    free_retired();
     name = name ? name : "checker";
     phaseshim_checker *made = malloc(sizeof *made + strlen(name) + 1);
 
@@ -202,18 +218,19 @@ PUBLIC int phaseshim_checker_create(const char *name, int device, int32_t initia
         free_on_host(made);
         return -1;
     }
-    host.link.add(&made->machine);
     *checker = made;
     return 0;
 }
 
+/* A garbage collector calls this at any moment, and freeing may wait for the device or break a
+ * capture. So that is left to the next creation, which the program times. */
 PUBLIC void phaseshim_checker_destroy(phaseshim_checker *checker)
 {
-    if (!checker || checker->captured || host_is_forked_child())
+    if (!checker || checker->captured)
         return;
-    free_on_device(checker);
-    host.link.remove(&checker->machine);
-    free_on_host(checker);
+    checker->next_retired = retired;
+    while (!atomic_compare_exchange_weak(&retired, &checker->next_retired, checker))
+        continue;
 }
 
 static int require_checker(const phaseshim_checker *checker)
@@ -239,11 +256,15 @@ static int launch(phaseshim_checker *checker, enum checker_kernel kernel,
     checker->captured |= capturing;
     update.state = checker->state;
     update.log = checker->log;
+    update.context = (uintptr_t)checker->context;
+    update.machine = kernel == KERNEL_UPDATE ? checker->machine.id : 0;
     update.traps = !(checker->flags & PHASESHIM_RECORD_AND_CONTINUE);
     update.moment = capturing ? (struct moment){.in_graph = true} : host.link.now();
     CUresult result = host.cuLaunchKernel(checker->kernels[kernel], 1, 1, 1, 1, 1, 1, 0, stream,
                                           (void *[]){&update}, NULL);
 
+    if (result == CUDA_SUCCESS && kernel == KERNEL_UPDATE && !capturing)
+        host.link.follow_update(&checker->machine, stream);
     leave_context();
     return host_check(result, result == CUDA_ERROR_INVALID_HANDLE
                                   ? "launch on this stream, which may be another device's"

@@ -32,6 +32,12 @@ static void note_nothing(const struct machine *machine)
     (void)machine;
 }
 
+static void follow_nothing(const struct machine *machine, void *stream)
+{
+    (void)machine;
+    (void)stream;
+}
+
 static struct moment no_moment(void)
 {
     return (struct moment){0};
@@ -73,7 +79,8 @@ static bool start_own_monitor(void)
 static void start(void)
 {
     static const struct shim_link own = {find_in_driver, monitor_add,  monitor_remove,
-                                         monitor_poll,   note_nothing, no_moment};
+                                         monitor_poll,   note_nothing, follow_nothing,
+                                         no_moment};
 
     owner = getpid();
     driver_library = dlopen("libcuda.so.1", RTLD_LAZY);

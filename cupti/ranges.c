@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 1000, STARTED_RANGES = 4096 };
+enum { LONGEST_NAME = 1000, STARTED_RANGES = 1 << 14 };
 
 /* A range may end on any thread, which clears its id here. A newer one may take its place. */
 static _Atomic uint64_t started[STARTED_RANGES];
@@ -98,12 +98,23 @@ void ranges_leave_module(void)
     ranges_pop(&module_domain);
 }
 
+/* A server may start one for each request in flight, and pushes must still find room. */
+static void drop_oldest_started(void)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = ranges_of_thread() ? own->count : 0; i-- > 0;)
+        if (own->items[i].id && ++count == MAX_OPEN_RANGES / 2)
+            remove_range(own, i);
+}
+
 uint64_t ranges_start(const char *name)
 {
     static _Atomic uint64_t last_id;
     uint64_t id = ++last_id;
 
     started[id % STARTED_RANGES] = id;
+    drop_oldest_started();
     open_range(NULL, name, id);
     return id;
 }

@@ -39,7 +39,8 @@ const char *phaseshim_error(void);
 int phaseshim_checker_create(const char *name, int device, int32_t initial_phase, unsigned flags,
                              phaseshim_checker **checker);
 
-/* Waits for its updates. If one was captured, its few bytes stay for the graph's sake. */
+/* Makes no CUDA call: its memory is freed when the next checker is created, or never if a graph
+ * has captured it. */
 void phaseshim_checker_destroy(phaseshim_checker *checker);
 
 /* Each of these launches one kernel on `stream`. None allocates device memory or waits, so all can

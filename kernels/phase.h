@@ -61,4 +61,8 @@ struct checker_update {
     uint32_t tag;
     uint32_t traps;
     struct moment moment;
+
+    /* For the shim, which finds these in a graph's nodes. */
+    uint32_t machine; /* its id in the report; 0 in a kernel that is no update */
+    uint64_t context;
 };

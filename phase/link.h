@@ -15,6 +15,8 @@ struct shim_link {
     void (*poll)(const struct monitor_sink *none);
 
     void (*note_armed)(const struct machine *machine);
+    /* After an update outside a capture. Like `add`, it needs the checker's context current. */
+    void (*follow_update)(const struct machine *machine, void *stream);
     struct moment (*now)(void);
 };
 

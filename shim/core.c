@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "shim/checkers.h"
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
 #include "shim/message.h"
@@ -16,7 +17,6 @@
 #include "shim/settings.h"
 #include "shim/tracing/own_calls.h"
 #include "shim/tracing/tracing.h"
-#include "shim/violations.h"
 
 enum { PROBLEM_SIZE = 600 };
 
@@ -120,7 +120,7 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
         refuse(writer, usable ? file_problem : problem);
         return NULL;
     }
-    core.link = violations_link(find);
+    core.link = checkers_link(find);
     if (recorder_start(writer) != 0) {
         refuse(writer, "cannot start a thread; raise the limit on processes");
         return NULL;

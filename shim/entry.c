@@ -211,6 +211,11 @@ void entry_write(const struct queue_entry *entry, struct report_writer *writer)
     case ENTRY_REPLAY:
         write_replay(entry, finished, writer);
         break;
+    case ENTRY_FENCE:
+        if (!finished)
+            report_writer_append(
+                writer, json_print(gap_record("a checker's update was not seen to finish")));
+        break;
     }
 }
 

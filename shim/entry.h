@@ -9,6 +9,7 @@ enum entry_kind {
     ENTRY_DIRECT, /* an operation outside any graph */
     ENTRY_GRAPH,  /* a graph's description, before its first replay */
     ENTRY_REPLAY,
+    ENTRY_FENCE, /* follows a checker's update, and has no record of its own */
 };
 
 enum entry_state {

@@ -1,7 +1,7 @@
 #include "shim/violations.h"
 
+#include "phase/monitor.h"
 #include "shim/recorder.h"
-#include "shim/steps.h"
 
 static struct report_writer *report;
 static bool has_trapped;
@@ -26,6 +26,14 @@ static cJSON *record_about(const char *type, uint32_t machine)
 cJSON *armed_record(uint32_t machine)
 {
     return record_about("armed", machine);
+}
+
+cJSON *matched_record(uint32_t machine, uint32_t transition)
+{
+    cJSON *record = record_about("matched", machine);
+
+    json_put(record, "transition", json_count(transition));
+    return record;
 }
 
 uint32_t violations_announce(cJSON *record)
@@ -101,37 +109,4 @@ void violations_write(struct report_writer *writer)
 {
     report = writer;
     monitor_poll(&(struct monitor_sink){write_violation, write_count, flush});
-}
-
-static void add_checker(struct machine *machine)
-{
-    cJSON *record = machine_record(machine->name, "checker");
-
-    recorder_lock();
-    machine->id = violations_announce(record);
-    recorder_unlock();
-    monitor_add(machine);
-}
-
-static void note_armed(const struct machine *machine)
-{
-    recorder_note(armed_record(machine->id));
-}
-
-static struct moment now(void)
-{
-    recorder_lock();
-    struct moment moment = {(uint32_t)(steps.step + steps.ended), replays, false};
-    recorder_unlock();
-    return moment;
-}
-
-const struct shim_link *violations_link(void *(*find)(const char *))
-{
-    static struct shim_link link = {NULL,         add_checker, monitor_remove,
-                                    monitor_poll, note_armed,  now};
-
-    link.find = find;
-    monitor_expect_sink();
-    return &link;
 }

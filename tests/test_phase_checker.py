@@ -29,6 +29,21 @@ def test_a_checker_lives_on_the_chosen_device(gpu):
     assert gpu.run(SCENES, "second_device", env={"STANDIN_DEVICES": 2}).stderr == ""
 
 
+@pytest.mark.standin
+def test_a_graph_may_update_a_checker_on_another_device(gpu):
+    assert gpu.record(SCENES, "capture_across_devices", env={"STANDIN_DEVICES": 2}).stderr == ""
+
+
+def test_an_update_that_is_still_queued_at_exit_is_waited_for(gpu):
+    run = gpu.record(SCENES, "violate_and_leave", env={"STANDIN_DELAY_MS": 500})
+    assert (len(failures(run)), compare(run.report)["verdict"]) == (1, "hazard")
+
+
+@pytest.mark.parametrize("scenes", ["violate_and_leave vanish", "only_arm"])
+def test_a_checker_that_was_not_seen_to_check_does_not_pass(gpu, scenes):
+    assert compare(gpu.record(SCENES, *scenes.split()).report)["verdict"] != "match"
+
+
 def test_the_host_log_prints_each_update(gpu):
     assert gpu.run(SCENES, "log").stderr == (
         'phaseshim: phase checker "kv": caller="load" tag=1 expected=IDLE(0) next=LOADED(1)\n'

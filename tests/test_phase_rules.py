@@ -191,6 +191,11 @@ def test_a_kernel_in_a_conditional_node_mutes_its_machine_and_cannot_pass(gpu):
     assert "conditional node" in answer["reason"]
 
 
+def test_an_assert_is_not_made_ahead_of_a_wait_that_could_order_it(gpu):
+    run = record(gpu, "{ha} g1 p", machine(on_violation="trap"))
+    assert "after a wait" in compare(run.report)["reason"]
+
+
 @pytest.mark.parametrize("settings", [{}, {"LEVEL": "trace"}], ids=str)
 @pytest.mark.parametrize("script", ["sa p s sa p sa p", "[sa] g1 p s g1 p g1 p"])
 def test_a_trap_stops_the_program_and_the_evidence_survives(gpu, script, settings):

@@ -31,6 +31,7 @@ def test_every_kind_of_nvtx_range_is_heard_and_the_program_sees_no_change(gpu):
         ["before CUDA", "started"],
         ["left open"],
         ["before CUDA"],
+        ["before CUDA", "pushed"],
         [],
     ]
 
@@ -93,3 +94,10 @@ def test_pytorch_operations_get_the_users_line_and_their_modules_path(gpu):
         found = source(recording, op)
         assert (Path(found["file"]).name, found["line"]) == ("annotated_model.py", int(line))
         assert found["function"].endswith("forward")
+
+
+@pytest.mark.pytorch
+def test_annotating_changes_nothing_that_pytorch_runs(gpu):
+    plain = gpu.run(program("annotation_effects.py"))
+    assert plain.stdout.startswith(b"fused\n")
+    assert gpu.record(program("annotation_effects.py")).stdout == plain.stdout

@@ -109,7 +109,7 @@ class PhaseChecker:
         check(library().phaseshim_checker_reset(self._handle, self._stream(stream)))
 
     def close(self) -> None:
-        """Frees the checker now. Graphs that hold its updates can still be replayed."""
+        """Gives the checker up. Graphs that hold its updates can still be replayed."""
         self._destroy()
 
     @property

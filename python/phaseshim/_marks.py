@@ -17,34 +17,39 @@ def _is_being_traced() -> bool:
     return bool(sys.modules["torch"].compiler.is_compiling())
 
 
-class _Enter:
-    """A class and not a closure, so that an annotated model can be copied and pickled."""
-
-    def __init__(self, path: str) -> None:
-        self.path = encode(path, "a module's name")
-
-    def __call__(self, *_: object) -> None:
-        if not _is_being_traced():
-            library().phaseshim_enter_module(self.path)
+# By each module's id. Hooks on the modules themselves would turn off PyTorch's fused paths.
+_paths: dict[int, tuple["weakref.ref[Any]", bytes]] = {}
+_hooks: list[Any] = []
 
 
-def _leave(*_: object) -> None:
-    if not _is_being_traced():
+def _path_of(module: object) -> bytes | None:
+    if _is_being_traced():
+        return None
+    known = _paths.get(id(module))
+    return known[1] if known and known[0]() is module else None
+
+
+def _enter(module: object, *_: object) -> None:
+    if path := _path_of(module):
+        library().phaseshim_enter_module(path)
+
+
+def _leave(module: object, *_: object) -> None:
+    if _path_of(module):
         library().phaseshim_leave_module()
 
 
 class Annotation:
-    """The hooks that `annotate` added."""
+    """What `annotate` did."""
 
-    def __init__(self, handles: list[Any]) -> None:
-        self._handles = handles
+    def __init__(self, modules: list[int]) -> None:
+        self._modules = modules
 
     def remove(self) -> None:
-        while self._handles:
-            self._handles.pop().remove()
-
-
-_annotations: "weakref.WeakKeyDictionary[Any, Annotation]" = weakref.WeakKeyDictionary()
+        while self._modules:
+            _paths.pop(self._modules.pop(), None)
+        while _hooks and not _paths:
+            _hooks.pop().remove()
 
 
 def annotate(model: Any) -> Annotation:
@@ -54,15 +59,12 @@ def annotate(model: Any) -> Annotation:
     """
     if not hasattr(model, "named_modules"):
         raise TypeError(f"annotate takes a torch.nn.Module, not {type(model).__name__}")
-    if model in _annotations:
-        _annotations[model].remove()
-    handles = []
-    for path, module in model.named_modules() if library().phaseshim_is_preloaded() else ():
-        # TorchScript takes no hooks.
-        if isinstance(module, sys.modules["torch"].jit.ScriptModule):
-            continue
-        enter = _Enter(path or type(module).__name__)
-        handles.append(module.register_forward_pre_hook(enter, prepend=True))
-        handles.append(module.register_forward_hook(_leave, always_call=True))
-    _annotations[model] = Annotation(handles)
-    return _annotations[model]
+    if not library().phaseshim_is_preloaded():
+        return Annotation([])
+    for path, module in model.named_modules():
+        _paths[id(module)] = weakref.ref(module), encode(path or type(module).__name__, "a name")
+    if not _hooks:
+        modules = sys.modules["torch.nn.modules.module"]
+        _hooks.append(modules.register_module_forward_pre_hook(_enter))
+        _hooks.append(modules.register_module_forward_hook(_leave, always_call=True))
+    return Annotation([id(module) for module in model.modules()])

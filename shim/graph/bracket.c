@@ -1,5 +1,6 @@
 #include "shim/graph/bracket.h"
 
+#include "shim/checkers.h"
 #include "shim/probe_launch.h"
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
@@ -27,12 +28,20 @@ static bool add_tasks_around(const struct bracket *bracket, enum phase phase,
     return true;
 }
 
+static bool waits_for_outside(CUgraphNodeType type)
+{
+    return type == CU_GRAPH_NODE_TYPE_WAIT_EVENT || type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT ||
+           type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP || type == CU_GRAPH_NODE_TYPE_HOST;
+}
+
 static bool assert_ahead(const struct bracket *bracket)
 {
     const struct graph_outline *outline = bracket->shadow->mirror.outline;
     struct probe_many probe;
+    bool has_waited = false;
 
     for (uint32_t i = 0; i < outline->node_count; i++) {
+        has_waited |= waits_for_outside(outline->nodes[i].type);
         if (!outline->works[i])
             continue;
         probe.header = (struct probe_header){.moment = bracket->moment};
@@ -41,11 +50,26 @@ static bool assert_ahead(const struct bracket *bracket)
         asserts_fire_work(outline->works[i], &probe.header.asserts);
         if (outline->nodes[i].conditional)
             asserts_give_up(&probe.header.asserts, "it fires inside a conditional node");
+        else if (has_waited)
+            asserts_give_up(&probe.header.asserts,
+                            "it fires after a wait in a graph that runs without probes");
         recorder_unlock();
         if (probe.header.asserts.count && !launch(bracket, &probe))
             return false;
     }
     return true;
+}
+
+/* A capture may span devices, and another context's memory is out of reach. */
+static bool tell_checker(const struct bracket *bracket, const struct checker_update *update)
+{
+    const struct context *context = bracket->shadow->context;
+
+    recorder_lock();
+    checkers_note_update(update->machine);
+    recorder_unlock();
+    return update->context != (uintptr_t)context->place.context ||
+           probe_tell_checker(context, update->state, bracket->moment, bracket->entry->stream);
 }
 
 bool bracket_open(const struct bracket *bracket)
@@ -66,8 +90,7 @@ bool bracket_open(const struct bracket *bracket)
         (!probe_is_idle(&probe) && !launch(bracket, &probe)))
         return false;
     for (uint32_t i = 0; i < outline->checker_count; i++)
-        if (!probe_tell_checker(shadow->context, outline->checkers[i], bracket->moment,
-                                entry->stream))
+        if (!tell_checker(bracket, &outline->checkers[i]))
             return false;
     return bracket->runs_probed_exec || !shadow->has_node_asserts || assert_ahead(bracket);
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/phase.h"
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
 #include "shim/graph/survey.h"
@@ -198,12 +197,14 @@ static bool add_checker(struct graph_outline *outline, const struct work *work)
     struct checker_update update;
 
     memcpy(&update, work->args, sizeof update);
+    if (!update.machine)
+        return true;
     for (uint32_t i = 0; i < outline->checker_count; i++)
-        if (outline->checkers[i] == update.state)
+        if (outline->checkers[i].state == update.state)
             return true;
     if (!resize(&outline->checkers, outline->checker_count, sizeof *outline->checkers))
         return false;
-    outline->checkers[outline->checker_count++] = update.state;
+    outline->checkers[outline->checker_count++] = update;
     return true;
 }
 

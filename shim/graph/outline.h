@@ -2,6 +2,7 @@
  * those inside a child graph or a conditional node come just before the node that holds them. */
 #pragma once
 
+#include "kernels/phase.h"
 #include "shim/steps.h"
 #include "shim/work.h"
 
@@ -37,10 +38,10 @@ struct graph_outline {
     struct graph_edge *edges;
 
     /* These and each node's `steps_in` are set when it is settled. */
-    struct work **works;       /* by node: the program's operation that runs there, or NULL */
-    struct step_counter steps; /* where a launch leaves a counter that began at 0 */
-    bool concurrent;           /* some nodes may run at the same time */
-    uint64_t *checkers;        /* the states of the program's phase checkers that it updates */
+    struct work **works;             /* by node: the program's operation that runs there, or NULL */
+    struct step_counter steps;       /* where a launch leaves a counter that began at 0 */
+    bool concurrent;                 /* some nodes may run at the same time */
+    struct checker_update *checkers; /* one update of each of the program's checkers in it */
     uint32_t checker_count;
 };
 

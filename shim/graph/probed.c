@@ -22,11 +22,17 @@ void probed_sweep(void)
 {
     struct discarded_exec *next = capture_is_open() ? NULL : atomic_exchange(&discarded, NULL);
 
+    if (!next)
+        return;
+    /* Another thread may have begun a capture that is not counted yet. */
+    CUstreamCaptureMode mode = capture_mode_relax();
+
     for (struct discarded_exec *old; (old = next); free(old)) {
         if (!old->context->gone)
             driver.cuGraphExecDestroy(old->exec);
         next = old->next;
     }
+    capture_mode_restore(mode);
 }
 
 /* A launch in flight finishes first, and its entry holds the plan. */

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cupti/nvtx.h"
 #include "shim/arming.h"
@@ -27,9 +28,21 @@ static bool take_arming(void)
     return arming_requested && atomic_exchange(&arming_requested, false);
 }
 
+/* libc's own getenv could only be found with dlsym, which is not safe in an allocator that is
+ * starting up. */
+static char *find_variable(const char *name)
+{
+    size_t length = strlen(name);
+
+    for (char **entry = environ; length && entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
 static bool is_off(void)
 {
-    const char *level = secure_getenv("PHASESHIM_LEVEL");
+    const char *level = find_variable("PHASESHIM_LEVEL");
 
     return level && strcmp(level, "off") == 0;
 }
@@ -37,7 +50,7 @@ static bool is_off(void)
 /* In every process, so that the signal can be sent early, or to a whole group. */
 __attribute__((constructor)) static void listen_for_signal(void)
 {
-    int number = arming_signal(secure_getenv("PHASESHIM_ARM"));
+    int number = arming_signal(find_variable("PHASESHIM_ARM"));
 
     if (number)
         sigaction(number, &(struct sigaction){.sa_handler = arm_on_signal, .sa_flags = SA_RESTART},
@@ -64,11 +77,10 @@ const struct marks *phaseshim_marks(const char *version)
 }
 
 /* NVTX finds its tool through this variable alone. Answering for it, in place of setting it, leaves
- * the environment of the program and its children as it was. libc's own getenv could only be found
- * with dlsym, which is not safe in an allocator that is starting up. */
+ * the environment of the program and its children as it was. */
 EXPORTED char *getenv(const char *name)
 {
-    char *value = secure_getenv(name);
+    char *value = find_variable(name);
 
     if (value || strcmp(name, NVTX_TOOL_VARIABLE) != 0 || is_off())
         return value;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "phase/monitor.h"
 #include "shim/message.h"
 #include "shim/recorder.h"
 #include "shim/rules/rules.h"
@@ -270,12 +271,9 @@ bool asserts_concern(const struct work *work)
 
 static void note_match(const struct rule_machine *machine, struct rule_transition *transition)
 {
-    cJSON *record = report_record("matched");
-
     transition->matched = true;
-    json_put(record, "machine", json_count(machine_id(machine)));
-    json_put(record, "transition", json_count((uint64_t)(transition - machine->transitions)));
-    recorder_note_locked(record);
+    recorder_note_locked(
+        matched_record(machine_id(machine), (uint32_t)(transition - machine->transitions)));
 }
 
 static void fire(const struct trigger *trigger, struct probe_asserts *asserts)

@@ -1,6 +1,5 @@
 """Runs an annotated model eagerly and as a graph, and prints the lines of its operations."""
 
-import copy
 import sys
 
 import torch
@@ -47,7 +46,7 @@ try:
 except ValueError:
     model(x)
 with torch.cuda.graph(graph):
-    y = copy.deepcopy(model)(x)
+    y = model(x)
 annotation.remove()
 with torch.cuda.nvtx.range("decode"):
     graph.replay()

@@ -132,6 +132,46 @@ def many_violations():
     assert checker.violations == 250
 
 
+def violate_and_leave():
+    checker = PhaseChecker(on_violation="record")
+    checker.enable_assert()
+    checker.update(1, 0)
+
+
+def vanish():
+    os._exit(0)
+
+
+def only_arm():
+    PhaseChecker().enable_assert()
+
+
+def capture_across_devices():
+    driver, pointer = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p
+    contexts, streams, events = ([pointer(), pointer()] for _ in range(3))
+    graph, runnable, checker = pointer(), pointer(), PhaseChecker(device=1)
+
+    def call(name, *arguments):
+        assert getattr(driver, name)(*arguments) == 0, name
+
+    for device in (1, 0):
+        call("cuDevicePrimaryCtxRetain", ctypes.byref(contexts[device]), device)
+        call("cuCtxSetCurrent", contexts[device])
+        call("cuStreamCreate", ctypes.byref(streams[device]), 1)
+        call("cuEventCreate", ctypes.byref(events[device]), 2)
+    call("cuStreamBeginCapture_v2", streams[0], 0)
+    call("cuEventRecord", events[0], streams[0])
+    call("cuStreamWaitEvent", streams[1], events[0], 0)
+    checker.update(0, 5, stream=streams[1])
+    call("cuEventRecord", events[1], streams[1])
+    call("cuStreamWaitEvent", streams[0], events[1], 0)
+    call("cuStreamEndCapture", streams[0], ctypes.byref(graph))
+    call("cuGraphInstantiateWithFlags", ctypes.byref(runnable), graph, ctypes.c_uint64(0))
+    call("cuGraphLaunch", runnable, streams[0])
+    call("cuStreamSynchronize", streams[0])
+    assert checker.phase == 5
+
+
 def updates(count):
     checker = PhaseChecker()
     for _ in range(count):

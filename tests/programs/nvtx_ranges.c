@@ -56,6 +56,19 @@ static void go_too_deep(void)
     work();
 }
 
+static void start_many(void)
+{
+    nvtxRangeId_t ids[1000];
+
+    for (int i = 0; i < 1000; i++)
+        ids[i] = nvtxRangeStartA("request");
+    nvtxRangePushA("pushed");
+    for (int i = 0; i < 1000; i++)
+        nvtxRangeEnd(ids[i]);
+    work();
+    nvtxRangePop();
+}
+
 int main(void)
 {
     nvtxEventAttributes_t counted = event(
@@ -74,6 +87,7 @@ int main(void)
     work();
     REQUIRE(pthread_create(&thread, NULL, end_range, &id) == 0 && pthread_join(thread, NULL) == 0);
     go_too_deep();
+    start_many();
     printf("%d\n", nvtxRangePop());
     nvtxRangePop();
     nvtxRangeEnd(12345);

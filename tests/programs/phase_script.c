@@ -1,6 +1,7 @@
 /* Runs its arguments as a script, for phase rules to watch.
  *
  *   sai     launches kernels: s is scale, a is add and i is increment
+ *   h       a host function that does nothing
  *   x       a launch of scale that the driver refuses
  *   [sa]    captures a graph of those kernels. Graphs are numbered from 1
  *   (sa)    the same, as a child graph
@@ -34,6 +35,11 @@ static void launch_refused(void)
             CUDA_ERROR_INVALID_VALUE);
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
 static void launch_kernels(const char *letters)
 {
     for (; *letters && *letters != '*'; letters++)
@@ -43,6 +49,8 @@ static void launch_kernels(const char *letters)
             add(stream, values, values, ones, 1);
         else if (*letters == 'i')
             increment(stream, values, 1, 0);
+        else if (*letters == 'h')
+            CHECK(cuLaunchHostFunc(stream, do_nothing, NULL));
         else if (*letters == 'x')
             launch_refused();
         else if (*letters == '<')

@@ -259,10 +259,8 @@ static void add_edge(const struct built *built, CUgraph graph, unsigned from, un
     CHECK(cuGraphAddDependencies(graph, &built->nodes[from], &built->nodes[to], &data, 1));
 }
 
-static void fill_graph(struct built *built, CUgraph graph, unsigned holder, bool shuffled,
-                       enum bank bank)
+static unsigned list_nodes(unsigned holder, bool shuffled, unsigned *order)
 {
-    unsigned order[MAX_NODES] = {0};
     unsigned count = 0;
 
     for (unsigned node = 0; node < shape.count; node++) {
@@ -273,8 +271,19 @@ static void fill_graph(struct built *built, CUgraph graph, unsigned holder, bool
         order[count++] = order[place];
         order[place] = node;
     }
+    return count;
+}
+
+/* An update pairs nodes by the order of their edges, so that is drawn apart from their own. */
+static void fill_graph(struct built *built, CUgraph graph, unsigned holder, bool shuffled,
+                       enum bank bank)
+{
+    unsigned order[MAX_NODES] = {0};
+    unsigned count = list_nodes(holder, shuffled, order);
+
     for (unsigned i = 0; i < count; i++)
         add_node(built, graph, order[i], shuffled, bank);
+    list_nodes(holder, shuffled, order);
     for (unsigned to = 0; to < count; to++)
         for (unsigned from = 0; from < count; from++)
             add_edge(built, graph, order[from], order[to]);
