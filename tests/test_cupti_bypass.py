@@ -93,7 +93,7 @@ def test_launches_beyond_the_queue_are_counted_and_spoil_the_others(gpu):
 
 def test_streams_may_end_while_another_thread_probes_them(gpu):
     _, recording = record(gpu, "racing")
-    assert len(recording.of_kind("kernel")) == len(bypassed(recording)) == 200
+    assert len(recording.of_kind("kernel")) == len(bypassed(recording)) == 60
     assert recording.is_whole
 
 

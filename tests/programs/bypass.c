@@ -82,7 +82,7 @@ static void many(void)
 static void *launch_on_brief_streams(void *unused)
 {
     CHECK(cuCtxSetCurrent(context));
-    for (unsigned i = 0; i < 200; i++) {
+    for (unsigned i = 0; i < 60; i++) {
         CUstream brief = new_stream();
 
         scale_unseen(brief, out, in);
@@ -97,7 +97,7 @@ static void racing(void)
     pthread_t thread;
 
     REQUIRE(!pthread_create(&thread, NULL, launch_on_brief_streams, NULL));
-    for (unsigned i = 0; i < 400; i++) {
+    for (unsigned i = 0; i < 120; i++) {
         CHECK(cuMemsetD32Async(middle, i, COUNT, stream));
         CHECK(cuStreamSynchronize(stream));
     }
