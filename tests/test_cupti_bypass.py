@@ -10,6 +10,7 @@ from harness import (
     attached,
     compare,
     floats,
+    phasediff,
     printed,
     program,
     record_unharmed,
@@ -155,7 +156,19 @@ def test_a_run_with_results_or_graphs_unseen_is_no_match(gpu, scene, call):
 def test_a_late_launch_is_compared_with_its_node(gpu):
     eager, _ = record(gpu, "plain")
     same, _ = record(gpu, "captured")
+    assert compare(eager.report, eager.report)["coverage"]["unchecked"] == 1
     other = gpu.record(program("bypass"), "captured", "factor=3")
-    assert compare(eager.report, same.report)["verdict"] == "match"
+    answer = compare(eager.report, same.report)
+    counts = [answer["coverage"][key] for key in ("partly", "unchecked", "bypassed")]
+    assert (answer["verdict"], counts) == ("match", [1, 0, 1])
     answer = compare(eager.report, other.report)
-    assert answer["verdict"] == "diverged"
+    assert (answer["verdict"], answer["findings"][0]["short_op"]) == ("diverged", "scale")
+
+
+@pytest.mark.parametrize("scene", ["last_call", "dead_stream"])
+def test_a_launch_without_a_probe_lowers_the_coverage(gpu, scene):
+    eager, _ = record(gpu, scene)
+    replay, _ = record(gpu, "captured")
+    answer = compare(eager.report, replay.report)
+    assert (answer["verdict"], answer["coverage"]["unchecked"]) == ("match", 1)
+    assert "1 call bypassed the hooks" in phasediff(eager.report, replay.report).stdout

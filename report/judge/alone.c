@@ -304,6 +304,7 @@ void alone_compare(struct verdict *verdict, struct tolerance tolerance)
             compare_launch(&comparer, launch);
     }
     coverage->unchecked -= coverage->compared + coverage->partly;
+    coverage_add_bypasses(coverage, verdict->runs.replay);
     if (passes_exhausted(comparer.passes))
         notes_add(verdict, must_format("the search for direct passes was cut short, as the run has "
                                        "very many that look alike"));

@@ -31,7 +31,8 @@ enum write output_write(const struct pair *pair, uint32_t region)
 
     if (eager->access == ACCESS_WRITE || op_kind(pair->eager) == OP_DOWNLOAD)
         return WRITE_WHOLE;
-    if (wrote_within_limit(pair, region))
+    /* A late probe cannot tell an output from an input, so there the replay says which it is. */
+    if (wrote_within_limit(pair, region) && !launch_of(pair->runs.eager, pair->eager)->late)
         return tensor && writers == 1 && pair->eager->seen[region].writer == NO_OP ? WRITE_WHOLE
                                                                                    : WRITE_CHANGED;
     if (eager->access == ACCESS_READ || counterpart == NO_REGION || !pair->eager->probed ||

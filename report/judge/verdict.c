@@ -13,9 +13,16 @@
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 
+void coverage_add_bypasses(struct coverage *coverage, const struct run *run)
+{
+    coverage->unchecked += tracing_unrecorded(&run->tracing);
+    coverage->bypassed += run->tracing.bypassed;
+}
+
 static void count_coverage(struct verdict *verdict, const struct examination *examination)
 {
     const struct run *run = verdict->runs.replay;
+    const struct run *eager = verdict->runs.eager;
     struct coverage *coverage = &verdict->coverage;
     uint32_t end = run->op_count;
 
@@ -25,16 +32,20 @@ static void count_coverage(struct verdict *verdict, const struct examination *ex
     for (uint32_t i = 0; i < end; i++) {
         const struct op *op = &run->ops[i];
         enum check check = op->partner == NO_OP ? CHECK_NONE : examination->checks[op->partner];
+        bool late = launch_of(run, op)->late ||
+                    (op->partner != NO_OP && launch_of(eager, &eager->ops[op->partner])->late);
 
         if (op->partner == NO_OP && !in_graph(op))
             coverage->unpaired++;
         else if (check == CHECK_NONE || op->around)
             coverage->unchecked++;
-        else if (check == CHECK_PARTLY)
+        else if (check == CHECK_PARTLY || late)
             coverage->partly++;
         else
             coverage->compared++;
     }
+    coverage_add_bypasses(coverage, eager);
+    coverage_add_bypasses(coverage, run);
 }
 
 /* A slight difference has no wrong element until it is looked at with no tolerance. */

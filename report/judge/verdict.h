@@ -56,7 +56,11 @@ struct coverage {
     uint64_t partly;
     uint64_t unchecked;
     uint64_t unpaired;
+    uint64_t bypassed; /* calls of either run that passed no hook */
 };
+
+/* Work that CUPTI saw and the shim did not record is unchecked. */
+void coverage_add_bypasses(struct coverage *coverage, const struct run *run);
 
 struct verdict {
     enum outcome outcome;
@@ -90,7 +94,8 @@ void verdict_free(struct verdict *verdict);
 /* Makes it inconclusive, or a hazard if it has violations. Takes over `obstacle`. */
 void verdict_give_up(struct verdict *verdict, struct obstacle obstacle);
 
-/* Makes it diverged, where a difference of its trail that a peer suffered from began; or inconclusive, if no graph can have caused that. */
+/* Makes it diverged, where a difference of its trail that a peer suffered from began; or
+ * inconclusive, if no graph can have caused that. */
 void verdict_blame_offer(struct verdict *verdict, uint32_t offer);
 
 /* All of a finding that the difference itself says. */

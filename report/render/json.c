@@ -222,6 +222,7 @@ static struct verdict sum_of(const struct ruling *ruling)
         sum.coverage.compared += each->coverage.compared;
         sum.coverage.partly += each->coverage.partly;
         sum.coverage.unchecked += each->coverage.unchecked;
+        sum.coverage.bypassed += each->coverage.bypassed;
         sum.coverage.unpaired += each->coverage.unpaired;
         sum.elements += each->elements;
         sum.steps = larger(sum.steps, each->steps);
@@ -241,6 +242,8 @@ static void put_counts(cJSON *object, const struct verdict *verdict, bool alone)
     json_put(coverage, "partly", json_count(verdict->coverage.partly));
     json_put(coverage, "unchecked", json_count(verdict->coverage.unchecked));
     json_put(coverage, "unpaired", json_count(verdict->coverage.unpaired));
+    if (verdict->coverage.bypassed)
+        json_put(coverage, "bypassed", json_count(verdict->coverage.bypassed));
     json_put(coverage, "elements", json_count(verdict->elements));
     json_put(coverage, "steps", json_count(verdict->steps));
 }

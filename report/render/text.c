@@ -181,7 +181,9 @@ static char *describe_consequence(const struct finding *finding)
                            " it has grown further than rounding goes",
                            finding->consequence_step);
     if (finding->consequence == CONSEQUENCE_SHARED)
-        return must_format("in step %" PRIu64 " wrong values were left where other processes read them", finding->consequence_step);
+        return must_format("in step %" PRIu64
+                           " wrong values were left where other processes read them",
+                           finding->consequence_step);
     if (finding->consequence == CONSEQUENCE_BURIED)
         return must_format("later kernels read the wrong values; in their results the error is "
                            "lost in rounding noise");
@@ -194,7 +196,8 @@ static void print_finding(FILE *out, const char *heading, const struct verdict *
     const struct run *run = verdict->runs.replay;
 
     print_headline(out, heading,
-                   must_format("%s%s first went wrong %s", finding->uncertain ? "perhaps " : "", name_of(run, finding->replay).text,
+                   must_format("%s%s first went wrong %s", finding->uncertain ? "perhaps " : "",
+                               name_of(run, finding->replay).text,
                                when(verdict->runs, run, finding->replay).text));
     if (!same_operation(verdict->runs, finding->eager, finding->replay))
         print_item(out, "eager ran",
@@ -263,6 +266,11 @@ static void print_coverage(FILE *out, const struct verdict *verdict)
                            " unchecked",
                            coverage->compared, plural(coverage->compared), coverage->partly,
                            coverage->unchecked));
+    if (coverage->bypassed)
+        print_item(out, "",
+                   must_format("%" PRIu64
+                               " call%s bypassed the hooks, and at best had a late probe",
+                               coverage->bypassed, plural(coverage->bypassed)));
     print_item(out, "", must_format("PyTorch adapter %s", adapter[attached]));
 }
 
@@ -276,8 +284,7 @@ static void print_verdict(FILE *out, const char *heading, const struct verdict *
     } else if (verdict->outcome == OUTCOME_MATCH) {
         print_match(out, heading, verdict);
     } else {
-        print_headline(out, heading,
-                       must_format("%s", verdict->obstacle.reason));
+        print_headline(out, heading, must_format("%s", verdict->obstacle.reason));
         print_item(out, "next", must_format("%s", verdict->obstacle.advice));
     }
     print_unmatched_rules(out, verdict);
@@ -327,7 +334,8 @@ static void print_other_ranks(FILE *out, const struct ruling *ruling)
             if (i != ruling->lead && (ruling->verdicts[i].outcome == OUTCOME_MATCH) == matches)
                 print_brief_item(out, shown++ ? "" : "others", summarise(&ruling->verdicts[i]));
     if (shown + 1 < ruling->count)
-        print_item(out, "", must_format("%" PRIu32 " more; --json lists them", ruling->count - shown - 1));
+        print_item(out, "",
+                   must_format("%" PRIu32 " more; --json lists them", ruling->count - shown - 1));
 }
 
 void render_text(const struct ruling *ruling, FILE *out)
