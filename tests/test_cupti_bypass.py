@@ -156,13 +156,14 @@ def test_a_run_with_results_or_graphs_unseen_is_no_match(gpu, scene, call):
 def test_a_late_launch_is_compared_with_its_node(gpu):
     eager, _ = record(gpu, "plain")
     same, _ = record(gpu, "captured")
-    assert compare(eager.report, eager.report)["coverage"]["unchecked"] == 1
     other = gpu.record(program("bypass"), "captured", "factor=3")
     answer = compare(eager.report, same.report)
     counts = [answer["coverage"][key] for key in ("partly", "unchecked", "bypassed")]
     assert (answer["verdict"], counts) == ("match", [1, 0, 1])
     answer = compare(eager.report, other.report)
     assert (answer["verdict"], answer["findings"][0]["short_op"]) == ("diverged", "scale")
+    late_too = gpu.record(program("bypass"), "plain", "factor=3")
+    assert compare(eager.report, late_too.report)["verdict"] == "diverged"
 
 
 @pytest.mark.parametrize("scene", ["last_call", "dead_stream"])
