@@ -8,6 +8,7 @@
 #include "module.h"
 #include "settings.h"
 #include "stream.h"
+#include "touches.h"
 
 enum { PADDING_JUNK = 0xa5 };
 
@@ -167,6 +168,7 @@ CUresult launch_run(const struct operation *operation)
     struct ptx_kernel *code = params->func->code;
     struct kernel_counters *totals = params->func->counters;
     struct ptx_result result = {0};
+    void *touches = NULL;
     const struct ptx_launch launch = {
         .grid = {params->gridDimX, params->gridDimY, params->gridDimZ},
         .block = {params->blockDimX, params->blockDimY, params->blockDimZ},
@@ -174,6 +176,8 @@ CUresult launch_run(const struct operation *operation)
         .params = operation->kernel.arguments,
         /* The same for each launch, so that added launches leave floating-point atomics alone. */
         .seed = settings()->seed,
+        .touched = settings()->touches_path ? touches_add : NULL,
+        .touches = &touches,
     };
     const struct accessor accessor = {operation->context, operation->kernel.stream_id};
 
@@ -181,6 +185,8 @@ CUresult launch_run(const struct operation *operation)
     CUresult fault = image_run(code, accessor, &launch, &result);
     pthread_mutex_lock(&api_lock);
 
+    if (launch.touched)
+        touches_write(touches, settings()->touches_path, totals->name);
     totals->launches++;
     totals->bytes_read += result.global_bytes_read;
     totals->bytes_written += result.global_bytes_written;

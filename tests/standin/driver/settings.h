@@ -13,6 +13,7 @@ struct settings {
     int devices; /* in the machine, visible or not */
     bool concurrent_managed_access;
     const char *counters_path; /* NULL if none */
+    const char *touches_path;  /* NULL if none */
     const char *failing_call;  /* NULL if none */
     uint64_t failing_nth;      /* from 1; 0 means every call */
     CUresult failing_result;

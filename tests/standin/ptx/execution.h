@@ -14,6 +14,7 @@ struct execution {
     const struct ptx_program *program;
     const struct ptx_device *device;
     const char *kernel_name;
+    const struct ptx_launch *launch;
     struct ptx_result *result;
 
     struct ptx_span recent_spans[RECENT_SPANS];

@@ -83,6 +83,7 @@ enum ptx_status ptx_kernel_run(struct ptx_kernel *kernel, const struct ptx_launc
         .program = build->program,
         .device = kernel->device,
         .kernel_name = kernel->translation.signature.name,
+        .launch = launch,
         .result = result,
     };
 

@@ -66,6 +66,9 @@ struct ptx_launch {
     uint32_t dynamic_shared_bytes;
     const void *params; /* packed at the signature's offsets */
     uint64_t seed;      /* picks the order in which blocks run */
+    /* If set, it is told of every access to global memory, which is slow. */
+    void (*touched)(void *touches, uint64_t address, bool is_write);
+    void *touches;
 };
 
 struct ptx_result {

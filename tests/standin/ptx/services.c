@@ -85,7 +85,14 @@ static void *locate(struct ptx_thread *thread, uint64_t address, uint32_t size, 
     const struct ptx_span *span = find_allocation(execution_of(thread), address, size);
     if (!span || address % size != 0)
         bad_access(thread, "global", address, size);
-    grid->spans[slot] = (struct ptx_cached_span){span->base, span->size, span->host};
+
+    const struct ptx_launch *launch = execution_of(thread)->launch;
+    if (!launch->touched)
+        grid->spans[slot] = (struct ptx_cached_span){span->base, span->size, span->host};
+    if (launch->touched && access & PTX_READ)
+        launch->touched(launch->touches, address, false);
+    if (launch->touched && access & PTX_WRITE)
+        launch->touched(launch->touches, address, true);
     grid->bytes_read += access & PTX_READ ? size : 0;
     grid->bytes_written += access & PTX_WRITE ? size : 0;
     return (uint8_t *)span->host + (address - span->base);
