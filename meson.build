@@ -51,6 +51,7 @@ criterion = dependency('criterion', required: get_option('tests'))
 
 subdir('kernels')
 subdir('report')
+subdir('signatures')
 subdir('shim')
 
 # A sanitizer's runtime calls dlsym before it is ready to check anything, so the preload goes without.

@@ -15,6 +15,8 @@ enum {
 const char *const op_kind_names[] = {"kernel", "upload", "download", "copy", "memset", "other"};
 const char *const bounds_names[] = {"allocation", "window", "block", "tensor", "call"};
 const char *const access_names[] = {"unknown", "read", "write"};
+const char *const dtype_from_names[] = {"nothing", "adapter",    "ptx",
+                                        "name",    "tensor-map", "earlier-kernel"};
 const char *const dtype_names[] = {
     "unknown", "bool",     "int8",    "uint8",   "int16",         "uint16",
     "int32",   "uint32",   "int64",   "uint64",  "float8_e4m3fn", "float8_e5m2",

@@ -25,6 +25,17 @@ enum bounds {
 
 enum access { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE, ACCESS_COUNT };
 
+/* What a region's dtype is known from. */
+enum dtype_from {
+    DTYPE_FROM_NOTHING,
+    DTYPE_FROM_ADAPTER,
+    DTYPE_FROM_PTX,
+    DTYPE_FROM_NAME,
+    DTYPE_FROM_TENSOR_MAP,
+    DTYPE_FROM_EARLIER_KERNEL, /* a copy takes the type of the last kernel's pointer */
+    DTYPE_FROM_COUNT
+};
+
 /* Memory that an operation may touch, from one of its pointers on. */
 struct region {
     uint64_t address;
@@ -36,8 +47,10 @@ struct region {
     uint8_t arg_count;
     uint8_t rank;
     uint8_t dtype;
+    uint8_t dtype_from;
     uint8_t bounds;
     uint8_t access;
+    bool write_only; /* a kernel never reads it, and may write any part */
     bool host_visible;
     bool shared;   /* with another process */
     bool watched;  /* probed at any size, for PHASESHIM_WATCH */
@@ -72,6 +85,7 @@ extern const char *const op_kind_names[OP_KIND_COUNT];
 extern const char *const bounds_names[BOUNDS_COUNT];
 extern const char *const access_names[ACCESS_COUNT];
 extern const char *const dtype_names[DTYPE_COUNT];
+extern const char *const dtype_from_names[DTYPE_FROM_COUNT];
 
 /* The index of `name` in `names`, or -1. */
 int name_index(const char *const *names, int count, const char *name);

@@ -131,6 +131,8 @@ static cJSON *describe_region(const struct region *region)
     put_name(object, "bounds", bounds_names[region->bounds]);
     if (region->access != ACCESS_UNKNOWN)
         put_name(object, "access", access_names[region->access]);
+    if (region->write_only)
+        json_put(object, "write_only", cJSON_CreateTrue());
     if (region->arg_count) {
         cJSON *args = json_put(object, "arg", cJSON_CreateArray());
 
@@ -143,6 +145,8 @@ static cJSON *describe_region(const struct region *region)
         json_put(object, "offset", json_count(region->owner_offset));
     if (region->dtype != DTYPE_UNKNOWN)
         put_name(object, "dtype", dtype_names[region->dtype]);
+    if (region->dtype_from != DTYPE_FROM_NOTHING)
+        put_name(object, "dtype_from", dtype_from_names[region->dtype_from]);
     if (region->rank)
         json_put(object, "shape", json_counts(region->shape, region->rank));
     if (region->host_visible)

@@ -7,6 +7,7 @@
 #include "kernels/image.h"
 #include "shim/driver.h"
 #include "shim/float_mode.h"
+#include "shim/images.h"
 #include "shim/kernel_table.h"
 #include "shim/provenance.h"
 #include "shim/recorder.h"
@@ -196,4 +197,5 @@ void context_forget(CUcontext handle)
     }
     recorder_unlock();
     kernel_table_forget_handles();
+    images_forget_context(handle);
 }

@@ -102,7 +102,7 @@ static bool observe_direct(const struct queue_entry *entry, struct observation *
 
 static void describe_work(struct report_writer *writer, cJSON *record, const struct work *work)
 {
-    report_describe(writer, record, &work->op, work->args, work->args_size);
+    work_describe(work, writer, record);
     names_put(record, &work->names);
 }
 

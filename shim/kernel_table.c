@@ -7,13 +7,11 @@
 
 #include "report/writer.h"
 #include "shim/driver.h"
+#include "shim/images.h"
+#include "shim/kernel_name.h"
 #include "shim/range_map.h"
 #include "shim/recorder.h"
 #include "shim/settings.h"
-#include "shim/signature.h"
-
-/* Parameters total at most 32764 bytes; a driver that lists more is not to be believed. */
-enum { MAX_ARGS_SIZE = 32764 };
 
 struct known_handle {
     struct range range;
@@ -43,6 +41,21 @@ static CUresult ask_param(CUfunction handle, bool is_library_kernel, size_t inde
                              : driver.cuFuncGetParamInfo(handle, index, offset, size);
 }
 
+/* Frees `kernel` when out of memory. */
+static struct kernel *add_param(struct kernel *kernel, uint32_t offset, uint32_t size)
+{
+    struct kernel *grown =
+        realloc(kernel, sizeof *kernel + (kernel->param_count + 1) * sizeof *kernel->params);
+
+    if (!grown) {
+        free(kernel);
+        return NULL;
+    }
+    grown->params[grown->param_count++] = (struct kernel_param){offset, size, DTYPE_UNKNOWN};
+    grown->args_size = (uint32_t)larger(grown->args_size, offset + size);
+    return grown;
+}
+
 /* Offsets do not follow C's layout rules, and only an error says where the list ends. */
 static struct kernel *ask_layout(CUfunction handle, bool is_library_kernel)
 {
@@ -54,21 +67,51 @@ static struct kernel *ask_layout(CUfunction handle, bool is_library_kernel)
     while (kernel &&
            (result = ask_param(handle, is_library_kernel, kernel->param_count, &offset, &size)) ==
                CUDA_SUCCESS &&
-           offset + size <= MAX_ARGS_SIZE) {
-        struct kernel *grown =
-            realloc(kernel, sizeof *kernel + (kernel->param_count + 1) * sizeof *kernel->params);
-
-        if (!grown) {
-            free(kernel);
-            return NULL;
-        }
-        kernel = grown;
-        kernel->params[kernel->param_count++] =
-            (struct kernel_param){(uint32_t)offset, (uint32_t)size, DTYPE_UNKNOWN};
-        kernel->args_size = (uint32_t)larger(kernel->args_size, offset + size);
-    }
+           offset + size <= MAX_ARGUMENT_BYTES)
+        kernel = add_param(kernel, (uint32_t)offset, (uint32_t)size);
     if (kernel)
         kernel->has_layout = result == CUDA_ERROR_INVALID_VALUE;
+    return kernel;
+}
+
+static size_t uses_bytes(const struct kernel *kernel)
+{
+    return (kernel->args_size / ARGUMENT_WORD + 1) * sizeof *kernel->uses;
+}
+
+/* A signature that does not fit the layout is of some other code. */
+static void place_signature(struct kernel *kernel, const struct signature *signature)
+{
+    struct parameter *parameters = calloc(kernel->param_count + 1, sizeof *parameters);
+    struct word_use *uses = calloc(1, uses_bytes(kernel));
+
+    for (uint32_t i = 0; parameters && i < kernel->param_count; i++)
+        parameters[i] = (struct parameter){kernel->params[i].offset, kernel->params[i].size};
+    if (parameters && uses && signature_place(signature, parameters, kernel->param_count, uses)) {
+        kernel->signature = signature->source;
+        kernel->uses = uses;
+    } else {
+        free(uses);
+    }
+    free(parameters);
+}
+
+/* Takes over `kernel`, and returns it with what its image adds. */
+static struct kernel *read_code(struct kernel *kernel, CUfunction handle, bool is_library_kernel,
+                                const char *symbol)
+{
+    struct kernel_code code = images_read_kernel(handle, is_library_kernel, symbol,
+                                                 !kernel->has_layout || !kernel->param_count);
+
+    if (code.parameters && (code.parameter_count || !kernel->has_layout)) {
+        *kernel = (struct kernel){.has_layout = true, .layout_from_cubin = true};
+        for (uint32_t i = 0; kernel && i < code.parameter_count; i++)
+            kernel = add_param(kernel, code.parameters[i].offset, code.parameters[i].size);
+    }
+    if (kernel && kernel->has_layout && code.signature)
+        place_signature(kernel, code.signature);
+    free(code.parameters);
+    free(code.signature);
     return kernel;
 }
 
@@ -77,13 +120,13 @@ static void read_name(struct kernel *kernel, const char *name)
     uint8_t *dtypes = malloc(kernel->param_count + 1);
 
     /* The error that ends the list is also the one for a handle that the driver cannot read. */
-    if (kernel->param_count == 0 && signature_has_parameters(name))
+    if (kernel->param_count == 0 && kernel_name_has_parameters(name))
         kernel->has_layout = false;
     kernel->selected = !settings.kernels || globs_match(settings.kernels, name);
     kernel->ends_step = settings.step_kernel && globs_match(settings.step_kernel, name);
     if (!dtypes)
         return;
-    signature_pointer_dtypes(name, dtypes, kernel->param_count);
+    kernel_name_pointer_dtypes(name, dtypes, kernel->param_count);
     for (uint32_t i = 0; i < kernel->param_count; i++)
         kernel->params[i].dtype = dtypes[i];
     free(dtypes);
@@ -96,6 +139,11 @@ static cJSON *kernel_record(const struct kernel *kernel, const char *name, const
     json_put(record, "id", json_count(kernel->id));
     json_put(record, "name", json_text(name));
     json_put(record, "symbol", json_text(symbol));
+    if (kernel->signature)
+        json_put(record, "signature",
+                 json_text(kernel->signature == SIGNATURE_PTX ? "ptx" : "other-ptx"));
+    else if (kernel->layout_from_cubin)
+        json_put(record, "signature", json_text("cubin"));
     cJSON *params = json_put(record, "params", cJSON_CreateArray());
     for (uint32_t i = 0; i < kernel->param_count; i++)
         json_put(params, NULL,
@@ -103,7 +151,7 @@ static cJSON *kernel_record(const struct kernel *kernel, const char *name, const
     return record;
 }
 
-/* Triton gives one name to kernels with different parameters, so the layout counts too. */
+/* Triton gives one name to kernels with different parameters and code, so those count too. */
 static int compare_symbols(const void *left, const void *right)
 {
     const struct known_symbol *a = left;
@@ -119,6 +167,10 @@ static int compare_symbols(const void *left, const void *right)
         if (order == 0)
             order = (int)a->kernel->params[i].size - (int)b->kernel->params[i].size;
     }
+    if (order == 0)
+        order = (int)a->kernel->signature - (int)b->kernel->signature;
+    if (order == 0 && a->kernel->uses)
+        order = memcmp(a->kernel->uses, b->kernel->uses, uses_bytes(a->kernel));
     return order;
 }
 
@@ -141,6 +193,7 @@ static const struct kernel *intern(struct kernel *kernel, const char *symbol, co
     free(known ? known->symbol : NULL);
     free(known);
     free((char *)kernel->name);
+    free(kernel->uses);
     free(kernel);
     return found ? (*found)->kernel : NULL;
 }
@@ -167,6 +220,8 @@ static const struct kernel *learn(CUfunction handle, bool is_library_kernel)
     }
     struct kernel *kernel =
         named ? ask_layout(handle, is_library_kernel) : calloc(1, sizeof *kernel);
+    if (kernel && named && symbol)
+        kernel = read_code(kernel, handle, is_library_kernel, symbol);
     capture_mode_restore(mode);
     if (!kernel)
         return NULL;

@@ -6,11 +6,12 @@
 #include <stdint.h>
 
 #include "shim/cuda_api.h"
+#include "signatures/signature.h"
 
 struct kernel_param {
     uint32_t offset;
     uint32_t size;
-    uint8_t dtype; /* of what it points at */
+    uint8_t dtype; /* of what it points at, by the kernel's name */
 };
 
 /* Never changed or freed, since a graph may outlive its kernel's module. */
@@ -20,6 +21,9 @@ struct kernel {
     bool selected;
     bool ends_step;
     bool has_layout;
+    bool layout_from_cubin;
+    enum signature_source signature;
+    struct word_use *uses; /* one for each word of the arguments, if there is a signature */
     uint32_t args_size;
     uint32_t param_count;
     struct kernel_param params[];

@@ -361,6 +361,7 @@ static uint64_t describe_owner(const struct allocation *allocation, const struct
     };
     if (block) {
         region->dtype = block->dtype;
+        region->dtype_from = block->dtype ? DTYPE_FROM_ADAPTER : DTYPE_FROM_NOTHING;
         region->rank = block->rank;
         region->captured = block->captured;
         memcpy(region->shape, block->shape, sizeof region->shape);
@@ -383,6 +384,7 @@ static void retype(struct region *region, enum dtype declared)
             region->rank = 0;
     }
     region->dtype = declared;
+    region->dtype_from = DTYPE_FROM_NOTHING;
 }
 
 bool memory_resolve_pointer(struct place place, uint64_t address, enum dtype declared,
@@ -458,8 +460,10 @@ void memory_resolve_extent(uint64_t address, uint64_t size, struct region *regio
     *region = (struct region){.address = address};
     if (allocation) {
         describe_owner(allocation, block, address, region);
-        if (!block && allocation->typed_address == address)
+        if (!block && allocation->typed_address == address) {
             region->dtype = allocation->dtype;
+            region->dtype_from = DTYPE_FROM_EARLIER_KERNEL;
+        }
     }
     region->size = size;
     region->bounds = BOUNDS_CALL;

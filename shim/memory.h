@@ -102,7 +102,8 @@ void memory_describe_block(uint64_t address, uint64_t size, enum dtype dtype, co
                            unsigned rank);
 
 /* The region behind a word of a kernel's arguments; false if it is no live pointer. `declared` is
- * the type that the kernel's signature gives the pointer, if any. */
+ * the type that the kernel gives the pointer, if any. Where that wins, `dtype_from` is left unset.
+ */
 bool memory_resolve_pointer(struct place place, uint64_t address, enum dtype declared,
                             struct region *region);
 

@@ -16,7 +16,8 @@ preload_sources = files(
 shim = static_library('shim',
   'context.c', 'driver.c', 'entry.c', 'kernel_table.c', 'memory.c', 'message.c', 'plan.c',
   'probe_launch.c', 'provenance.c', 'range_map.c', 'recorder.c', 'report_files.c', 'ring.c',
-  'settings.c', 'signature.c', 'steps.c', 'transfer.c', 'watch.c', 'work.c',
+  'arguments.c', 'held_image.c', 'images.c', 'kernel_name.c',
+  'settings.c', 'steps.c', 'transfer.c', 'watch.c', 'work.c',
   'checkers.c', 'violations.c', 'rules/asserts.c', 'rules/rules.c', '../phase/monitor.c',
   'graph/bracket.c', 'graph/capture.c', 'graph/mirror.c', 'graph/outline.c', 'graph/pairing.c',
   'graph/probed.c', 'graph/replay.c', 'graph/shadow.c', 'graph/surgery.c', 'graph/survey.c',
@@ -34,14 +35,14 @@ shim = static_library('shim',
   '../cupti/subscriber.c',
   images['probe'],
   include_directories: root_include,
-  dependencies: [cupti_headers, report_writing, threads],
+  dependencies: [cupti_headers, report_writing, signatures, threads],
   gnu_symbol_visibility: 'hidden',
 )
 
 shim_internals = declare_dependency(
   link_with: shim,
   dependencies: [
-    dependency('libelf'),
+    dependency('libelf'), signatures,
     cuda_headers, libdl, libm, report_writing, threads, cc.find_library('iberty', static: true),
   ],
 )

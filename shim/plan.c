@@ -128,6 +128,8 @@ static void lay_out(struct layout *layout)
                 lay_out_region(
                     layout, region, false,
                     (bool[]){region->access != ACCESS_WRITE, region->access != ACCESS_READ}, out);
+            /* Even with nothing to see, a probe after a kernel shows that it finished. */
+            plan->probes_after |= work->kernel && out->size;
         }
     }
     tdestroy(layout->taken, keep);

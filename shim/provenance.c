@@ -57,6 +57,7 @@ static cJSON *current_settings(void)
     if (settings.step_kernel)
         json_put(object, "step_kernel", json_text(settings.step_kernel));
     json_put(object, "adapter", json_text(settings.adapter ? "auto" : "off"));
+    json_put(object, "signatures", json_text(settings.signatures ? "auto" : "off"));
     json_put(object, "ring", json_count(settings.ring_bytes));
     json_put(object, "disk", json_count(settings.disk_bytes));
     json_put(object, "max_values", json_count(settings.values_bytes));

@@ -170,6 +170,8 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
     out->level = read_choice(&complaint, "PHASESHIM_LEVEL", level_names, LEVEL_COUNT, LEVEL_VALUES,
                              "values, digest, trace or off");
     out->adapter = read_choice(&complaint, "PHASESHIM_ADAPTER", switches, 2, 1, "auto or off");
+    out->signatures =
+        read_choice(&complaint, "PHASESHIM_SIGNATURES", switches, 2, 1, "auto or off");
     out->cupti =
         read_choice(&complaint, "PHASESHIM_CUPTI", cupti_modes, 3, 1, "auto, timing or off");
     out->sources = read_choice(&complaint, "PHASESHIM_SOURCES", switches, 2, 1, "auto or off");

@@ -28,6 +28,7 @@ struct settings {
     const char *rules;
     bool adapter;
     enum cupti_mode cupti;
+    bool signatures;
     uint64_t ring_bytes;
     uint64_t disk_bytes;
     uint64_t values_bytes; /* the largest region whose values are kept; 0 covers downloads too */

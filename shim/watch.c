@@ -8,6 +8,7 @@
 #include "shim/driver.h"
 #include "shim/float_mode.h"
 #include "shim/graph/capture.h"
+#include "shim/images.h"
 #include "shim/probe_launch.h"
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
@@ -160,6 +161,8 @@ struct watch watch_kernel(const struct call *call, CUstream stream,
     watch.use = stream_use(watch.stream, &watch.context);
     if (watch.use == STREAM_RUNNING && launch->func)
         begin(&watch, work_from_launch(launch), NULL);
+    else if (watch.use == STREAM_CAPTURING)
+        images_note_use((CUkernel)launch->func);
     return watch;
 }
 

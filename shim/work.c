@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/arguments.h"
+#include "shim/images.h"
 #include "shim/settings.h"
-#include "shim/tensor_map.h"
 
 static struct work *allocate(uint32_t args_size)
 {
@@ -38,6 +39,8 @@ struct work *work_from_launch(const CUDA_KERNEL_NODE_PARAMS *launch)
 {
     if (!launch->func && launch->kern)
         kernel_table_note_library_kernel(launch->kern);
+    if (launch->func && launch->kern)
+        images_note_use(launch->kern);
     CUfunction function = launch->func ? launch->func : (CUfunction)launch->kern;
     const struct kernel *kernel = kernel_table_find(function);
     struct work *work = kernel ? allocate(kernel->args_size) : NULL;
@@ -74,78 +77,6 @@ struct work *work_from_transfer(const struct transfer *transfer)
     return work;
 }
 
-static struct region *region_at(struct operation *op, uint64_t address)
-{
-    for (uint32_t i = 0; i < op->region_count; i++)
-        if (op->regions[i].address == address)
-            return &op->regions[i];
-    return NULL;
-}
-
-static void add_region(struct operation *op, const struct region *found, uint32_t offset)
-{
-    struct region *region = region_at(op, found->address);
-
-    if (!region && op->region_count == MAX_REGIONS) {
-        op->incomplete = true;
-        return;
-    }
-    if (!region) {
-        region = &op->regions[op->region_count++];
-        *region = *found;
-    } else if (found->size > region->size) {
-        region->size = found->size;
-        region->bounds = found->bounds;
-    }
-    if (region->dtype == DTYPE_UNKNOWN && !region->rank)
-        region->dtype = found->dtype;
-    if (region->arg_count < MAX_REGION_ARGS)
-        region->args[region->arg_count++] = (uint16_t)offset;
-}
-
-static void add_pointer(struct work *work, struct place place, uint32_t offset, enum dtype declared)
-{
-    struct region found;
-    uint64_t address;
-
-    memcpy(&address, work->args + offset, sizeof address);
-    if (address && memory_resolve_pointer(place, address, declared, &found))
-        add_region(&work->op, &found, offset);
-}
-
-/* Returns whether a tensor map stands at `offset`. */
-static bool add_tensor_map(struct work *work, struct place place, uint32_t offset)
-{
-    struct mapped_tensor tensor;
-    struct region found;
-
-    if (!tensor_map_find(work->args + offset, &tensor))
-        return false;
-    if (memory_resolve_tensor(place, tensor.range, tensor.dtype, &found))
-        add_region(&work->op, &found, offset);
-    return true;
-}
-
-/* Pointers and tensor maps hide in structs too, so every aligned word is a candidate. */
-static void resolve_arguments(struct work *work, struct place place)
-{
-    enum { WORD = sizeof(uint64_t) };
-    bool has_maps = tensor_maps_in_use();
-
-    for (uint32_t i = 0; i < work->kernel->param_count; i++) {
-        const struct kernel_param *param = &work->kernel->params[i];
-        uint32_t end = param->offset + param->size;
-
-        for (uint32_t at = (param->offset + WORD - 1) / WORD * WORD; at + WORD <= end; at += WORD) {
-            if (has_maps && (at - param->offset) % TENSOR_MAP_ALIGNMENT == 0 &&
-                at + sizeof(CUtensorMap) <= end && add_tensor_map(work, place, at))
-                at += sizeof(CUtensorMap) - WORD;
-            else
-                add_pointer(work, place, at, param->dtype);
-        }
-    }
-}
-
 static void add_extent(struct operation *op, struct range extent, enum access access)
 {
     struct region *region = &op->regions[op->region_count++];
@@ -170,6 +101,14 @@ static void resolve_transfer(struct work *work)
         add_extent(op, transfer->target, transfer->has_gaps ? ACCESS_UNKNOWN : ACCESS_WRITE);
     if ((op->kind == OP_DOWNLOAD || op->kind == OP_COPY) && !transfer->from_array)
         add_extent(op, transfer->source, ACCESS_READ);
+}
+
+static struct region *region_at(struct operation *op, uint64_t address)
+{
+    for (uint32_t i = 0; i < op->region_count; i++)
+        if (op->regions[i].address == address)
+            return &op->regions[i];
+    return NULL;
 }
 
 /* A kernel may reach the watched tensor through a table or by running past its own, so each gets
@@ -203,6 +142,7 @@ static void add_watched(struct work *work, struct place place)
         region->size = whole.size;
         region->bounds = whole.bounds;
         region->watched = true;
+        region->access = ACCESS_UNKNOWN;
     }
 }
 
@@ -214,7 +154,7 @@ void work_resolve(struct work *work, struct place place)
     op->regions = regions;
     op->region_count = 0;
     if (work->kernel)
-        resolve_arguments(work, place);
+        arguments_resolve(work->kernel, work->args, place, op);
     else
         resolve_transfer(work);
     if (settings.watch)
@@ -227,6 +167,15 @@ void work_resolve(struct work *work, struct place place)
         op->region_count = 0;
         op->incomplete = true;
     }
+}
+
+void work_describe(const struct work *work, struct report_writer *writer, cJSON *record)
+{
+    unsigned char used[MAX_ARGUMENT_BYTES];
+
+    if (work->kernel)
+        arguments_copy_used(work->kernel, work->args, used);
+    report_describe(writer, record, &work->op, used, work->args_size);
 }
 
 bool work_trim_observation(const struct work *work, struct observation *observation)

@@ -46,6 +46,9 @@ struct work *work_from_transfer(const struct transfer *transfer);
 /* Finds the regions, in memory as it is now. Needs the recorder's lock. */
 void work_resolve(struct work *work, struct place place);
 
+/* Adds what it is to a record. */
+void work_describe(const struct work *work, struct report_writer *writer, cJSON *record);
+
 /* Takes out of a snapshot in a finished frame what the program did not see: the bytes between a
  * pitched download's rows become zeros. False if it cannot be done, and the snapshot is of no use.
  */

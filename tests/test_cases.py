@@ -51,14 +51,33 @@ def test_every_case_has_an_expected_verdict():
     assert {name for name, text in programs.items() if text.startswith('"""Bug')} == set(BUGS)
 
 
-@pytest.mark.pytorch
-@pytest.mark.parametrize(("name", "arguments"), BROKEN)
-def test_bug_is_found(run, name, arguments):
-    expected, answer = EXPECTED[name], judge(run, name, arguments)
+def assert_is_found(name, answer):
+    expected = EXPECTED[name]
     assert answer["verdict"] == expected["verdict"], answer
     root = answer["findings"][0]
     assert root["replay"] in expected["replays"], root
     assert re.search(expected["op"], root["op"]), root
+
+
+@pytest.mark.pytorch
+@pytest.mark.parametrize(("name", "arguments"), BROKEN)
+def test_bug_is_found(run, name, arguments):
+    assert_is_found(name, judge(run, name, arguments))
+
+
+@pytest.mark.pytorch
+@every_variant
+@pytest.mark.parametrize("variable", ["PHASESHIM_SIGNATURES", "PHASESHIM_ADAPTER"])
+def test_verdict_stands_with_this_off(gpu, name, arguments, variable):
+    reports = (
+        gpu.record(CASES / f"{name}.py", mode, *arguments, env={variable: "off"}).report
+        for mode in ("eager", "replay")
+    )
+    answer = compare(*reports)
+    if name in BUGS and not arguments:
+        assert_is_found(name, answer)
+    else:
+        assert answer["verdict"] == "match", answer
 
 
 @pytest.mark.pytorch

@@ -16,10 +16,12 @@ OWN_CALLS = {
     "cuCtxGetCurrent": [0, 1, 2, 3, 8, 12, 14],
     "cuCtxGetDevice": [0, 1, 2, 3],
     "cuDeviceGetAttribute": [0],
+    "cuDeviceGetCount": [0],
     "cuDeviceGetName": [0],
     "cuDriverGetVersion": [0],
     "cuEventCreate": [0],
     "cuEventRecord": [0, 2],
+    "cuFuncGetModule": [0],
     "cuFuncGetName": [0],
     "cuFuncGetParamInfo": [0, 2],
     "cuGraphAddDependencies_v2": [0, 3],
@@ -155,8 +157,8 @@ def test_every_call_of_the_shims_own_is_made_to_fail():
     calls = {name for path in lists for name in re.findall(r" X\((\w+)\)", path.read_text())}
     made_to_fail = {*OWN_CALLS, *RANDOM_GRAPH_CALLS, *(entry for entry, _, _ in RARER_CALLS)}
     # These are called only after another has failed, and the stand-in fails one entry in a run.
-    # Nothing makes up for a context that cannot be left.
-    assert calls - made_to_fail - {"cuCtxPopCurrent_v2"} == {
+    # Nothing makes up for a context that cannot be left. test_signatures.py fails the other.
+    assert calls - made_to_fail - {"cuCtxPopCurrent_v2", "cuKernelGetFunction"} == {
         "cuEventSynchronize",
         "cuLaunchHostFunc",
         "cuStreamSynchronize",

@@ -70,7 +70,9 @@ def test_each_form_of_launch_is_described(gpu, words, form, stream):
     ("words", "second"), [("tiled", 65536), ("im2col", 65536), ("replaced", 131072)]
 )
 def test_a_tensor_map_gives_its_tensor_as_a_region(gpu, words, second):
-    _, recording = record_unharmed(gpu, program("routes_and_memory/tensor_maps"), words)
+    # Its kernel is empty, so a signature would rule out the plain pointer.
+    env = {"PHASESHIM_SIGNATURES": "off"}
+    _, recording = record_unharmed(gpu, program("routes_and_memory/tensor_maps"), words, env=env)
     (kernel,) = recording.of_type("kernel")
     _, (alone, _), (bundle, _) = kernel["params"]
     direct, replayed = recording.of_kind("kernel")

@@ -22,6 +22,7 @@ def complaint(gpu, env):
         ("PHASESHIM_EVERY", "0", "a whole number from 1"),
         ("PHASESHIM_STEPS", "9-3", "steps counted from 1"),
         ("PHASESHIM_ADAPTER", "jax", "auto or off"),
+        ("PHASESHIM_SIGNATURES", "ptx", "auto or off"),
         ("PHASESHIM_CUPTI", "yes", "auto, timing or off"),
         ("PHASESHIM_RING", "1K", "a size from 64K to 2G"),
         ("PHASESHIM_DISK", "-1", "a size from 64K"),

@@ -107,7 +107,11 @@ static struct writer last_writer(const struct run *run, const struct op *reader,
         op--;
         for (uint32_t r = 0; op_kind(op) != OP_DOWNLOAD && r < region_count(op); r++) {
             if (wrote_at(run, op, r, bytes))
-                return suspect.op ? suspect : (struct writer){op, true, op->seen[r].contested || (op_region(op, r)->shared && op_region(op, r)->access != ACCESS_WRITE)};
+                return suspect.op ? suspect
+                                  : (struct writer){op, true,
+                                                    op->seen[r].contested ||
+                                                        (op_region(op, r)->shared &&
+                                                         op_region(op, r)->access != ACCESS_WRITE)};
             if (!suspect.op && op->site != reader->site &&
                 may_have_written(op, r, read->owner, bytes))
                 suspect.op = op;
@@ -175,7 +179,8 @@ static bool agrees_from_other_leftovers(const struct pair *pair, uint32_t region
     bool agrees = false;
 
     if (written && compare_input(pair, region, written, &plain).agreement == DIFFERENT) {
-        enum agreement output = compare_output(pair, region, WRITE_CHANGED, DTYPE_UNKNOWN, &plain).agreement;
+        enum agreement output =
+            compare_output(pair, region, WRITE_CHANGED, DTYPE_UNKNOWN, &plain).agreement;
 
         agrees = output != DIFFERENT && output != NOT_COMPARED;
     }
@@ -212,7 +217,9 @@ static bool is_input(const struct pair *pair, uint32_t region)
 {
     const struct region *described = op_region(pair->eager, region);
 
-    if (described->access != ACCESS_UNKNOWN)
+    if (described->write_only)
+        return false;
+    if (described->access != ACCESS_UNKNOWN && op_kind(pair->eager) != OP_KERNEL)
         return described->access == ACCESS_READ;
     /* What nobody wrote is a fresh output, unless its writer went unprobed. */
     return pair_is_steady(pair, region) && pair->counterpart[region] != NO_REGION &&

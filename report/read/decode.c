@@ -38,6 +38,9 @@ static void decode_region(struct decoder *decoder, const cJSON *object, struct r
     region->bounds = field_word(fields, object, "bounds", bounds_names, BOUNDS_COUNT, true);
     region->access = field_word(fields, object, "access", access_names, ACCESS_COUNT, false);
     region->dtype = field_word(fields, object, "dtype", dtype_names, DTYPE_COUNT, false);
+    region->dtype_from =
+        field_word(fields, object, "dtype_from", dtype_from_names, DTYPE_FROM_COUNT, false);
+    region->write_only = field_flag(object, "write_only");
     region->rank = field_counts(fields, object, "shape", region->shape, MAX_RANK);
     region->host_visible = field_flag(object, "host_visible");
     region->shared = field_flag(object, "shared");
@@ -242,7 +245,8 @@ static void decode_edges(struct fields *fields, const cJSON *record, struct grap
 {
     const cJSON *item;
 
-    cJSON_ArrayForEach(item, member(record, "after")) {
+    cJSON_ArrayForEach(item, member(record, "after"))
+    {
         uint32_t from = (uint32_t)as_count(fields, item, "after", UINT32_MAX);
 
         if (fields_require(fields, from < graph->node_count, "after"))
@@ -252,7 +256,10 @@ static void decode_edges(struct fields *fields, const cJSON *record, struct grap
 
 static void decode_node(struct decoder *decoder, const cJSON *record)
 {
-    if (!fields_require(&decoder->fields, decoder->open_graph && !decoder->run->graphs[decoder->open_graph - 1].launch_count, "t"))
+    if (!fields_require(&decoder->fields,
+                        decoder->open_graph &&
+                            !decoder->run->graphs[decoder->open_graph - 1].launch_count,
+                        "t"))
         return;
     struct graph *graph = &decoder->run->graphs[decoder->open_graph - 1];
     uint64_t type = field_count(&decoder->fields, record, "type", UINT32_MAX);

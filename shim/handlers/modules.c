@@ -3,6 +3,7 @@
 
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
+#include "shim/images.h"
 #include "shim/lifetimes.h"
 #include "shim/recorder.h"
 
@@ -32,31 +33,79 @@ static CUresult note_module(const CUmodule *handle, CUlibrary library, CUresult 
     return result;
 }
 
+static CUresult note_load(const CUmodule *module, struct load load, CUresult result)
+{
+    if (result == CUDA_SUCCESS)
+        images_note_module(*module, load);
+    return note_module(module, NULL, result);
+}
+
 CUresult on_cuModuleLoad(const struct call *call, CUmodule *module, const char *path)
 {
-    return note_module(module, NULL, REAL(call, cuModuleLoad)(module, path));
+    return note_load(module, (struct load){.path = path}, REAL(call, cuModuleLoad)(module, path));
 }
 
 CUresult on_cuModuleLoadData(const struct call *call, CUmodule *module, const void *image)
 {
-    return note_module(module, NULL, REAL(call, cuModuleLoadData)(module, image));
+    return note_load(module, (struct load){.address = image},
+                     REAL(call, cuModuleLoadData)(module, image));
 }
 
 CUresult on_cuModuleLoadDataEx(const struct call *call, CUmodule *module, const void *image,
                                unsigned count, CUjit_option *options, void **values)
 {
-    return note_module(module, NULL,
-                       REAL(call, cuModuleLoadDataEx)(module, image, count, options, values));
+    return note_load(module, (struct load){.address = image},
+                     REAL(call, cuModuleLoadDataEx)(module, image, count, options, values));
 }
 
 CUresult on_cuModuleLoadFatBinary(const struct call *call, CUmodule *module, const void *image)
 {
-    return note_module(module, NULL, REAL(call, cuModuleLoadFatBinary)(module, image));
+    return note_load(module, (struct load){.address = image},
+                     REAL(call, cuModuleLoadFatBinary)(module, image));
+}
+
+CUresult on_cuLibraryLoadData(const struct call *call, CUlibrary *library, const void *image,
+                              CUjit_option *jit_options, void **jit_values, unsigned jit_count,
+                              CUlibraryOption *options, void **values, unsigned count)
+{
+    CUresult result = REAL(call, cuLibraryLoadData)(library, image, jit_options, jit_values,
+                                                    jit_count, options, values, count);
+    struct load load = {.address = image};
+
+    if (result != CUDA_SUCCESS)
+        return result;
+    for (unsigned i = 0; options && values && i < count; i++)
+        if (options[i] == CU_LIBRARY_BINARY_IS_PRESERVED)
+            load.preserved = values[i] != NULL;
+    images_note_library(*library, load);
+    return result;
+}
+
+CUresult on_cuLibraryLoadFromFile(const struct call *call, CUlibrary *library, const char *path,
+                                  CUjit_option *jit_options, void **jit_values, unsigned jit_count,
+                                  CUlibraryOption *options, void **values, unsigned count)
+{
+    CUresult result = REAL(call, cuLibraryLoadFromFile)(library, path, jit_options, jit_values,
+                                                        jit_count, options, values, count);
+
+    if (result == CUDA_SUCCESS)
+        images_note_library(*library, (struct load){.path = path});
+    return result;
 }
 
 CUresult on_cuLibraryGetModule(const struct call *call, CUmodule *module, CUlibrary library)
 {
-    return note_module(module, library, REAL(call, cuLibraryGetModule)(module, library));
+    CUresult result = REAL(call, cuLibraryGetModule)(module, library);
+
+    if (result == CUDA_SUCCESS)
+        images_note_in_context(*module, library);
+    return note_module(module, library, result);
+}
+
+static void note_kernel(CUkernel kernel, CUlibrary library)
+{
+    kernel_table_note_library_kernel(kernel);
+    images_note_kernel(kernel, library);
 }
 
 CUresult on_cuLibraryGetKernel(const struct call *call, CUkernel *kernel, CUlibrary library,
@@ -65,7 +114,16 @@ CUresult on_cuLibraryGetKernel(const struct call *call, CUkernel *kernel, CUlibr
     CUresult result = REAL(call, cuLibraryGetKernel)(kernel, library, name);
 
     if (result == CUDA_SUCCESS)
-        kernel_table_note_library_kernel(*kernel);
+        note_kernel(*kernel, library);
+    return result;
+}
+
+CUresult on_cuKernelGetFunction(const struct call *call, CUfunction *function, CUkernel kernel)
+{
+    CUresult result = REAL(call, cuKernelGetFunction)(function, kernel);
+
+    if (result == CUDA_SUCCESS)
+        images_note_in_context(*function, kernel);
     return result;
 }
 
@@ -80,7 +138,7 @@ CUresult on_cuLibraryEnumerateKernels(const struct call *call, CUkernel *kernels
     /* If this fails, the handles' kind is found out by trial when they are launched. */
     driver.cuLibraryGetKernelCount(&existing, library);
     for (unsigned i = 0; i < count && i < existing; i++)
-        kernel_table_note_library_kernel(kernels[i]);
+        note_kernel(kernels[i], library);
     return result;
 }
 
@@ -143,6 +201,7 @@ static void begin_unload(const void *source)
     struct memory_filter filter = {may_go_with, source};
 
     kernel_table_forget_handles();
+    images_forget(source);
     for (struct memory memory = {0}; lifetime_next(filter, &memory);)
         lifetime_begin_release(memory.range, NULL);
 }

@@ -26,6 +26,13 @@ KERNEL void add(float *out, const float *left, const float *right, unsigned coun
         out[i] = left[i] + right[i];
 }
 
+/* No thread has this number. The shim cannot know that, so it takes the pointer for a real one. */
+static __attribute__((device)) void seem_to_use(const void *pointer)
+{
+    if (own_element() == ~0U)
+        *(volatile char *)pointer += 1;
+}
+
 struct bundle {
     unsigned count;
     float *values;
@@ -36,6 +43,7 @@ KERNEL void increment(bundle bundle)
 {
     unsigned i = own_element();
 
+    seem_to_use(bundle.never_read);
     if (i < bundle.count)
         bundle.values[i] += 1;
 }
@@ -77,6 +85,6 @@ KERNEL void stir(unsigned *out, const unsigned *left, const unsigned *right, uns
 {
     unsigned i = own_element();
 
-    asm volatile("" ::"l"(never_read));
+    seem_to_use(never_read);
     out[i] += (out[i] * 2 + left[i] * 6 + right[i] * 10 + salt * 2 + i * 4) | 1;
 }

@@ -32,6 +32,7 @@ endforeach
 foreach name, sources : {
   'foreign_stream': [],
   'graph_lifetimes': [],
+  'loaded_images': [],
   'many_graphs': [],
   'overlapping_graphs': [],
   'nvtx_ranges': [],
@@ -53,6 +54,7 @@ executable('transfers_per_thread', 'transfers.c',
   dependencies: program_support, link_depends: driver_to_build,
 )
 
+shared_module('loaded_images_plugin', 'loaded_images_plugin.c', name_prefix: '')
 shared_module('lookups_plugin', 'lookups_plugin.c', name_prefix: '', dependencies: libdl)
 
 subdir('ranks')

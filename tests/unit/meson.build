@@ -1,10 +1,11 @@
 test('shim',
   executable('test_shim',
     'shim_digest.c', 'shim_dtype.c', 'shim_json.c', 'shim_memory.c', 'shim_range_map.c',
-    'shim_ring.c', 'shim_rules.c', 'shim_settings.c', 'shim_signature.c', 'shim_transfer.c',
+    'shim_ring.c', 'shim_rules.c', 'shim_settings.c', 'shim_kernel_name.c', 'shim_transfer.c',
     'shim_sharing.c', 'shim_tensor_map.c', 'shim_tracing.c',
     dependencies: [criterion, cupti_headers, shim_internals],
   ),
   suite: 'unit',
 )
 subdir('judge')
+subdir('signatures')

@@ -1,37 +1,37 @@
 #include <criterion/criterion.h>
 
 #include "kernels/dtype.h"
-#include "shim/signature.h"
+#include "shim/kernel_name.h"
 
 static void expect(const char *name, const uint8_t *expected, uint32_t count)
 {
     uint8_t dtypes[8];
 
-    signature_pointer_dtypes(name, dtypes, count);
+    kernel_name_pointer_dtypes(name, dtypes, count);
     cr_assert_arr_eq(dtypes, expected, count, "%s", name);
 }
 
 #define EXPECT(name, ...) expect(name, (uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
 
-Test(signature, plain_pointers_are_typed)
+Test(kernel_name, plain_pointers_are_typed)
 {
     EXPECT("f(float*, __half const*, c10::BFloat16 const volatile* restrict, long*)", DTYPE_FLOAT32,
            DTYPE_FLOAT16, DTYPE_BFLOAT16, DTYPE_INT64);
 }
 
-Test(signature, other_parameters_are_not)
+Test(kernel_name, other_parameters_are_not)
 {
     EXPECT("f(float, void*, char*, float**, Box<float*>)", 0, 0, 0, 0, 0);
 }
 
-Test(signature, brackets_in_names_and_types_are_skipped)
+Test(kernel_name, brackets_in_names_and_types_are_skipped)
 {
     EXPECT("void (anonymous namespace)::f<g(int, int)::{lambda(float*)#1}>(std::array<char*, 3ul>, "
            "double*, void (*)(int*, int*))",
            0, DTYPE_FLOAT64, 0);
 }
 
-Test(signature, a_list_of_another_length_types_nothing)
+Test(kernel_name, a_list_of_another_length_types_nothing)
 {
     EXPECT("f(float*, float*)", 0);
     EXPECT("f(float*, float*)", 0, 0, 0);
@@ -40,10 +40,10 @@ Test(signature, a_list_of_another_length_types_nothing)
     EXPECT("float*)", 0);
 }
 
-Test(signature, says_whether_there_are_parameters)
+Test(kernel_name, says_whether_there_are_parameters)
 {
-    cr_assert(signature_has_parameters("f(int)"));
-    cr_assert_not(signature_has_parameters("void f<g(int)>()"));
-    cr_assert_not(signature_has_parameters("triton_kernel"));
-    cr_assert_not(signature_has_parameters(""));
+    cr_assert(kernel_name_has_parameters("f(int)"));
+    cr_assert_not(kernel_name_has_parameters("void f<g(int)>()"));
+    cr_assert_not(kernel_name_has_parameters("triton_kernel"));
+    cr_assert_not(kernel_name_has_parameters(""));
 }

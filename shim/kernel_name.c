@@ -1,4 +1,4 @@
-#include "shim/signature.h"
+#include "shim/kernel_name.h"
 
 #include <string.h>
 
@@ -57,7 +57,7 @@ static enum dtype pointee(const char *type, size_t length)
 }
 
 /* Walks back from the closing bracket, since the name before the list has brackets of its own. */
-void signature_pointer_dtypes(const char *name, uint8_t *dtypes, uint32_t count)
+void kernel_name_pointer_dtypes(const char *name, uint8_t *dtypes, uint32_t count)
 {
     size_t end = strlen(name);
     uint32_t left = count;
@@ -82,7 +82,7 @@ void signature_pointer_dtypes(const char *name, uint8_t *dtypes, uint32_t count)
     memset(dtypes, DTYPE_UNKNOWN, count);
 }
 
-bool signature_has_parameters(const char *name)
+bool kernel_name_has_parameters(const char *name)
 {
     size_t length = strlen(name);
 

@@ -1,4 +1,4 @@
-/* shim/signature.h: what a kernel's demangled name says of its parameters. */
+/* shim/kernel_name.h: what a kernel's demangled name says of its parameters. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 
 /* Sets dtypes[i] where parameter i is a plain pointer to a known type, and the others to
  * DTYPE_UNKNOWN. All are unknown unless the name lists exactly `count` parameters. */
-void signature_pointer_dtypes(const char *name, uint8_t *dtypes, uint32_t count);
+void kernel_name_pointer_dtypes(const char *name, uint8_t *dtypes, uint32_t count);
 
 /* False also for a name that is not a C++ signature. */
-bool signature_has_parameters(const char *name);
+bool kernel_name_has_parameters(const char *name);
