@@ -103,6 +103,13 @@ static void lay_out_download(struct layout *layout, const struct work *work,
     lay_out_region(layout, &region, true, (bool[]){early, !early}, out);
 }
 
+/* Around a graph, what a kernel only reads may be what another node leaves there. */
+static bool may_change(const struct plan *plan, const struct work *work,
+                       const struct region *region)
+{
+    return region->access != ACCESS_READ || (work->kernel && plan->placing == PLAN_AROUND);
+}
+
 static void keep(void *item)
 {
     (void)item;
@@ -127,7 +134,7 @@ static void lay_out(struct layout *layout)
             else if (selection_takes(layout->scope, work, region))
                 lay_out_region(
                     layout, region, false,
-                    (bool[]){region->access != ACCESS_WRITE, region->access != ACCESS_READ}, out);
+                    (bool[]){region->access != ACCESS_WRITE, may_change(plan, work, region)}, out);
             /* Even with nothing to see, a probe after a kernel shows that it finished. */
             plan->probes_after |= work->kernel && out->size;
         }

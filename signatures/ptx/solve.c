@@ -87,6 +87,14 @@ static void point(struct solver *solver, const struct node *from, const struct e
     }
 }
 
+static void let_object_escape(const struct flow *flow, node_id address)
+{
+    struct object *object = object_of(flow, address);
+
+    if (object)
+        object->escapes = true;
+}
+
 static void follow_addresses(struct solver *solver)
 {
     struct flow *flow = solver->flow;
@@ -100,13 +108,14 @@ static void follow_addresses(struct solver *solver)
 
     /* Addresses are not followed through memory. */
     for (uint32_t i = 0; i < flow->accesses.count; i++)
-        if (flow->accesses.items[i].is_store && object_of(flow, flow->accesses.items[i].value))
-            object_of(flow, flow->accesses.items[i].value)->escapes = true;
+        if (flow->accesses.items[i].is_store)
+            let_object_escape(flow, flow->accesses.items[i].value);
     for (node_id id = 1; id < flow->nodes.count; id++)
-        if (flow->nodes.items[id].escapes && object_of(flow, id))
-            object_of(flow, id)->escapes = true;
+        if (flow->nodes.items[id].escapes)
+            let_object_escape(flow, id);
     solver->locals_escape = flow->opaque;
     for (uint32_t i = 0; i < flow->objects.count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a list with a count has items.
         solver->locals_escape |= flow->objects.items[i].is_local && flow->objects.items[i].escapes;
 }
 
