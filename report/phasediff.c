@@ -153,7 +153,8 @@ static int compare_folders(const struct options *options)
     for (int i = 0; !problem && i < options->path_count; i++)
         problem = folder_read(options->paths[i], &folders[i]);
     if (!problem)
-        problem = rule_on_folders(two ? &folders[0] : NULL, &folders[two], options->tolerance, &ruling);
+        problem =
+            rule_on_folders(two ? &folders[0] : NULL, &folders[two], options->tolerance, &ruling);
     int status = problem ? fail(problem) : announce(ruling, options);
 
     folder_free(&folders[0]);
@@ -170,7 +171,8 @@ static int compare_reports(const struct options *options)
 
     if (!problem && !is_alone(runs))
         problem = run_read(options->paths[1], &replay);
-    int status = problem ? fail(problem) : announce(rule_on_reports(runs, options->tolerance), options);
+    int status =
+        problem ? fail(problem) : announce(rule_on_reports(runs, options->tolerance), options);
 
     run_free(&eager);
     run_free(&replay);

@@ -13,9 +13,11 @@ pytestmark = pytest.mark.checkout
 class Model:
     """Scales its input by a value, and adds one."""
 
-    def __init__(self, run):
+    def __init__(self, run, write_only):
         self.run = run
         self.x, self.hidden, self.y = (run.tensor("float32", 3, typed=False) for _ in range(3))
+        if write_only:
+            self.hidden.region["write_only"] = True
         self.load([1.5, 2.5, 3.5])
 
     def load(self, values):
@@ -29,11 +31,11 @@ class Model:
             self.run.kernel("shift", {self.y: [value + 1 for value in scaled]}, self.hidden)
 
 
-def play(folder, script):
+def play(folder, script, write_only=False):
     """In `script`, e2 is a direct pass with scale 2, g2 a replay of that, and x new data."""
 
     def program(run):
-        model = Model(run)
+        model = Model(run, write_only)
         for word in script.split():
             if word == "x":
                 model.load([value + 1 for value in model.values])
@@ -70,7 +72,14 @@ def test_text_says_what_was_checked(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("script", "replay"), [("e1 e2 g3 g3", 1), ("e2 g2 e3 g2", 2), ("e2 g2 x g2 e2 x g2 e3 g2", 3)]
+    ("script", "replay"),
+    [
+        ("e1 e2 g3 g3", 1),
+        ("e1 g2 g2", 1),
+        ("e1 e1 g2 g2", 1),
+        ("e2 g2 e3 g2", 2),
+        ("e2 g2 x g2 e2 x g2 e3 g2", 3),
+    ],
 )
 def test_value_that_moves_on_without_the_graph_is_frozen(tmp_path, script, replay):
     report = play(tmp_path, script)
@@ -79,14 +88,55 @@ def test_value_that_moves_on_without_the_graph_is_frozen(tmp_path, script, repla
     assert "the same run's direct pass" in screen(report)
 
 
-@pytest.mark.parametrize("script", ["e1 g2 g2", "e1 e1 g2 g2", "e1 e2 g3", "e1 e2 g3 g3 g4"])
+@pytest.mark.parametrize("script", ["e1 g2", "e1 g2 x g2", "e1 e2 g3", "e1 e2 g3 g3 g4"])
 def test_value_that_may_be_meant_to_differ_is_no_finding_and_no_match(tmp_path, script):
-    assert compare(play(tmp_path, script))["verdict"] == "inconclusive"
+    answer = compare(play(tmp_path, script, write_only=True))
+    assert answer["verdict"] == "inconclusive"
+    assert answer["reason"].startswith("scale gave other results for replay 1 than for a direct")
 
 
-def test_unexplained_difference_is_named(tmp_path):
-    notes = compare(play(tmp_path, "e1 g2 g2"))["notes"]
-    assert notes[0].startswith("scale gave other results in a graph than launched directly")
+def test_difference_is_no_match_though_the_rules_held(tmp_path):
+    report = play(tmp_path, "e1 g2", write_only=True)
+    checker = '{"t":"machine","id":1,"name":"c","source":"checker"},{"t":"armed","machine":1},'
+    checker += '{"t":"matched","machine":1,"transition":0},'
+    report.write_text(report.read_text().replace('"records":[', '"records":[' + checker))
+    answer = compare(report)
+    assert (answer["verdict"], answer["machines_checked"]) == ("inconclusive", 1)
+
+
+@pytest.mark.parametrize(
+    ("place", "warm_ups", "reason"),
+    [
+        ("first", 2, "the direct passes have extra, and replay 1 does not"),
+        ("middle", 1, "the direct passes have extra, and replay 1 does not"),
+        ("last", 2, "the direct passes have extra, and replay 1 does not"),
+        ("last", 1, "copy to host gave other results for replay 1"),
+    ],
+)
+def test_step_that_the_graph_lacks_is_named(tmp_path, place, warm_ups, reason):
+    def program(run):
+        x, hidden, y = (run.tensor("float32", 1, typed=False) for _ in range(3))
+
+        def forward(extra):
+            if extra == "first":
+                run.kernel("extra", {hidden: [0.0]})
+            run.kernel("scale", {hidden: [3.5]}, x)
+            if extra == "middle":
+                run.kernel("extra", {hidden: [7.5]})
+            run.kernel("shift", {y: [8.5 if extra == "middle" else 4.5]}, hidden)
+            if extra == "last":
+                run.kernel("extra", {y: [7.5]})
+
+        for _ in range(warm_ups):
+            forward(place)
+            run.download(y)
+        with run.graph():
+            forward(None)
+        run.download(y)
+
+    answer = compare(record_alone(tmp_path, program))
+    assert answer["verdict"] == "inconclusive"
+    assert answer["reason"].startswith(reason)
 
 
 def test_state_updated_in_place_is_another_input(tmp_path):

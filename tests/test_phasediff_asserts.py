@@ -132,7 +132,9 @@ def test_rules_that_held_are_a_match(tmp_path, count):
     assert ("no values were compared" in text) == (count == 1)
 
 
-@pytest.mark.parametrize("pattern", ["*shfit*", "shift", "*SHIFT*", "*shift_kernel*", "s[gh]if?"])
+@pytest.mark.parametrize(
+    "pattern", ["*shfit*", "shift", "*SHIFT*", "*shift_kernel*", "s[gh]if?", "zzzzzzzzzzzz|shfit"]
+)
 def test_unmatched_rule_names_the_nearest_kernels(tmp_path, pattern):
     def program(run):
         with_records(machine("*scale*", pattern, matched=[0]))(run)
@@ -151,7 +153,7 @@ def test_unmatched_rule_names_the_nearest_kernels(tmp_path, pattern):
 def test_rule_whose_kernel_ran_only_before_arming_says_so(tmp_path):
     def program(run):
         run.kernel("clear", {})
-        with_records(machine("*scale*", "clear", matched=[0]))(run)
+        with_records(machine("*scale*", "wipe|clear", matched=[0]))(run)
 
     report = record_alone(tmp_path, program)
     assert compare(report)["unmatched_rules"][0]["only_before_armed"] is True
@@ -180,8 +182,22 @@ def test_idle_rules_of_the_eager_run_do_not_count(tmp_path):
     assert (answer["verdict"], answer["unmatched_rules"]) == ("match", [])
 
 
-@pytest.mark.parametrize(("armed", "verdict"), [(True, "match"), (False, "inconclusive")])
-def test_checker_counts_once_its_asserts_are_on(tmp_path, armed, verdict):
+@pytest.mark.parametrize(
+    ("progress", "verdict"), [(0, "inconclusive"), (1, "inconclusive"), (2, "match")]
+)
+def test_checker_counts_once_it_is_updated_with_asserts_on(tmp_path, progress, verdict):
     records = [{"t": "machine", "id": 1, "name": "checker 1", "source": "checker"}]
-    records += [{"t": "armed", "machine": 1}] * armed
+    records += [{"t": "armed", "machine": 1}, {"t": "matched", "machine": 1, "transition": 0}][
+        :progress
+    ]
     assert compare(record_alone(tmp_path, with_records(records)))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("pattern", "empty"), [("stroe", False), ("store", True)])
+def test_unmatched_range_rule_names_ranges(tmp_path, pattern, empty):
+    records = machine("attend", pattern, matched=[0], on="range")
+    records += [{"t": "range", "id": 1, "name": "attend"}, {"t": "range", "id": 2, "name": "store"}]
+    report = record_alone(tmp_path, with_records(records))
+    (rule,) = compare(report)["unmatched_rules"]
+    assert (rule["nearest"], rule["range_was_empty"]) == (["store", "attend"], empty)
+    assert ("held no launch of its own" if empty else "nearest ranges: store") in screen(report)

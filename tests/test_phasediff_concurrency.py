@@ -50,7 +50,11 @@ def test_sum_by_two_writers_is_blamed_on_neither(tmp_path, how, total):
         assert "another stream or process may have written" in screen(*reports)
     else:
         (root,) = answer["findings"]
-        assert (root["op"], root["uncertain"], root["origin"]["uncertain"]) == ("negate", False, True)
+        assert (root["op"], root["uncertain"], root["origin"]["uncertain"]) == (
+            "negate",
+            False,
+            True,
+        )
         assert "replay: perhaps add_b" in screen(*reports)
 
 

@@ -50,12 +50,13 @@ def test_launches_apart_or_on_other_clocks_are_fine(tmp_path, options):
     assert violations(tmp_path, lambda run: shared_scratch(run, **options)) == 0
 
 
-def test_graph_that_can_wait_is_only_a_note(tmp_path):
+@pytest.mark.parametrize("node_type", [7, 3], ids=["event", "host"])
+def test_graph_that_ends_in_a_signal_is_only_a_note(tmp_path, node_type):
     def program(run):
         shared_scratch(run)
         first = next(at for at, record in enumerate(run.records) if record["t"] == "node")
         run.records[first - 1]["nodes"] += 1
-        run.records.insert(first + 1, {"t": "node", "after": [0], "type": 7})
+        run.records.insert(first + 1, {"t": "node", "after": [0], "type": node_type})
 
     answer = compare(record_alone(tmp_path, program))
     assert answer["findings"] == []
@@ -142,7 +143,10 @@ def test_proven_clash_stands_for_later_overlaps_in_either_order(tmp_path):
     def program(run):
         shared_scratch(run)
         replay = {"t": "replay", "step": 1, "stream": "1"}
-        run.records += [{**replay, "graph": 2, "clock": [5, 7]}, {**replay, "graph": 1, "clock": [6, 8]}]
+        run.records += [
+            {**replay, "graph": 2, "clock": [5, 7]},
+            {**replay, "graph": 1, "clock": [6, 8]},
+        ]
 
     findings = compare(record_alone(tmp_path, program))["findings"]
     assert [(each["op"], each["replay"]) for each in findings] == [("verify", 2), ("draft", 4)]

@@ -56,7 +56,11 @@ def test_rank_with_the_bug_is_blamed(record, bug, worker):
     root, victim = compare(*reports)["findings"]
     assert (root["rank"], root["short_op"], root["replay"]) == (worker, FIRST_WRONG[bug], 3), root
     assert (root["report"], root["from_peer"]) == (f"{reports[1]}/rank-{worker}.json", False)
-    assert (victim["rank"], victim["short_op"], victim["from_peer"]) == (1 - worker, "all_reduce", True)
+    assert (victim["rank"], victim["short_op"], victim["from_peer"]) == (
+        1 - worker,
+        "all_reduce",
+        True,
+    )
     text = screen(*reports)
     assert text.startswith(f"diverged: rank {worker} on device ")
     assert "diverged after a peer, at all_reduce" in text

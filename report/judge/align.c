@@ -86,7 +86,8 @@ static struct token *tokens_for(const struct run *run, struct stretch stretch, c
         uint32_t i = direction == FROM_START ? stretch.begin + n : stretch.end - 1 - n;
         const struct op *op = &run->ops[i];
 
-        if (op->partner == NO_OP && !op->site->conditional && !(op->beside_capture && op_kind(op) != OP_DOWNLOAD))
+        if (op->partner == NO_OP && !op->site->conditional &&
+            !(op->beside_capture && op_kind(op) != OP_DOWNLOAD))
             tokens[(*count)++] = token_for(op, i, keys);
     }
     return tokens;
@@ -253,7 +254,8 @@ static bool may_swap_branches(const struct aligner *aligner, uint32_t eager_inde
 
 static bool does_device_work(const struct op *op)
 {
-    return op_kind(op) != OP_UPLOAD && !op->beside_capture && !op->warm_up && !op->site->conditional;
+    return op_kind(op) != OP_UPLOAD && !op->beside_capture && !op->warm_up &&
+           !op->site->conditional;
 }
 
 /* What partners read was written by partners, even if cuBLAS chose another kernel for the job. */
@@ -336,7 +338,8 @@ static void find_conditional_keys(struct aligner *aligner)
 
     for (const struct op *op = run->ops; op < run->ops + run->op_count; op++)
         if (op->site->conditional && op_kind(op) == OP_KERNEL)
-            *index_map_at(&aligner->conditional_keys, aligner->replay_keys[op->site->op.kernel]) = 1;
+            *index_map_at(&aligner->conditional_keys, aligner->replay_keys[op->site->op.kernel]) =
+                1;
 }
 
 /* What a loop's body leaves is the work of its last turn. */
@@ -348,8 +351,9 @@ static void pair_conditional_nodes(struct aligner *aligner)
     for (uint32_t r = runs.replay->op_count; r-- > 0;) {
         const struct op *node = &runs.replay->ops[r];
 
-        for (uint32_t e = bound; node->site->conditional && node->partner == NO_OP && e > 0 &&
-                                 bound - e < REACH_OF_A_BODY && runs.eager->ops[e - 1].partner == NO_OP;
+        for (uint32_t e = bound;
+             node->site->conditional && node->partner == NO_OP && e > 0 &&
+             bound - e < REACH_OF_A_BODY && runs.eager->ops[e - 1].partner == NO_OP;
              e--)
             if (op_kind(node) == OP_KERNEL && same_operation(runs, &runs.eager->ops[e - 1], node))
                 join(e - 1, r, aligner);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "report/judge/notes.h"
+#include "report/judge/omissions.h"
 #include "report/judge/passes.h"
 #include "report/judge/sharing.h"
 #include "report/read/alloc.h"
@@ -19,7 +20,6 @@ struct comparer {
     bool *agreed;            /* by graph, in some launch */
     struct index_map shapes; /* how many launched graphs have each */
     bool noted_stray;
-    bool noted_difference;
 };
 
 /* What the passes over one launch's inputs showed. */
@@ -28,10 +28,11 @@ struct trial {
     struct examination agreement; /* with the latest pass that agrees, if `agrees` */
     struct stretch agreeing_pass;
     bool agrees;
-    const struct op *differing; /* a node that gave another output than some pass */
     struct finding later_value; /* from a pass after the capture, with another argument */
-    struct finding warm_up;     /* from a warm-up with another argument */
-    bool varies;                /* an earlier warm-up had a third value */
+    struct finding warm_up;     /* from one before it */
+    /* Not findings, but no match either. */
+    const struct op *differing; /* gave another output than in a pass over the same inputs */
+    const struct op *omitted;   /* a step of such a pass that the replay lacks */
 };
 
 static bool is_pointer_argument(const struct op *op, uint64_t offset)
@@ -82,24 +83,23 @@ static const struct difference *first_lasting_difference(struct examination *exa
     return NULL;
 }
 
-static bool reads_from_graph_kernel(const struct run *run, const struct op *op)
-{
-    for (uint32_t r = 0; r < region_count(op); r++)
-        if (has_bit(op->site->steady, r) && op->seen[r].writer != NO_OP &&
-            run->ops[op->seen[r].writer].partner != NO_OP)
-            return true;
-    return false;
-}
-
-/* The pass has a kernel between two of the graph's, and during the capture that one ran for real.
- */
-static bool explain_by_escape(const struct comparer *comparer, struct finding *finding)
+/* The kernel between two of the graph's that made the input which differs, or NULL. */
+static const struct op *lost_kernel(const struct run *run, const struct finding *finding)
 {
     const struct op *writer = finding->inputs.eager_writer.op;
 
-    if (finding->inputs.state != INPUTS_DIFFER || !writer || op_kind(writer) != OP_KERNEL ||
-        writer->partner != NO_OP || !reads_from_graph_kernel(comparer->run, writer) ||
-        !passes_find_stray(comparer->passes, writer))
+    return finding->inputs.state == INPUTS_DIFFER && writer && op_kind(writer) == OP_KERNEL &&
+                   writer->partner == NO_OP && reads_from_graph_kernel(run, writer)
+               ? writer
+               : NULL;
+}
+
+/* During the capture, that kernel ran for real. */
+static bool explain_by_escape(const struct comparer *comparer, struct finding *finding)
+{
+    const struct op *writer = lost_kernel(comparer->run, finding);
+
+    if (!writer || !passes_find_stray(comparer->passes, writer))
         return false;
     char *name = short_name(op_name(comparer->run, writer));
 
@@ -138,11 +138,8 @@ static void weigh_other_value(const struct comparer *comparer, struct trial *tri
         if (!eager->warm_up && eager < run->ops + run->launches[graph->last_launch].ops.begin &&
             (!trial->later_value.eager || trial->later_value.eager > finding->replay))
             trial->later_value = *finding;
-    } else if (eager->warm_up && !trial->warm_up.eager) {
+    } else if (!trial->warm_up.eager) {
         trial->warm_up = *finding;
-    } else if (eager->warm_up && trial->warm_up.replay == finding->replay) {
-        trial->varies |= values_passed_differ(run, eager, trial->warm_up.eager) &&
-                         eager->fingerprint != trial->warm_up.eager->fingerprint;
     }
 }
 
@@ -165,12 +162,30 @@ static void weigh_difference(struct comparer *comparer, struct trial *trial,
     pair_open(runs, root->op, &pair);
     if (explain_by_escape(comparer, &finding)) {
         conclude(comparer, finding);
+    } else if (lost_kernel(comparer->run, &finding)) {
+        trial->omitted = finding.inputs.eager_writer.op;
+    } else if (finding.inputs.state == INPUTS_DIFFER && finding.inputs.eager_writer.op &&
+               !in_graph(finding.inputs.eager_writer.op) &&
+               finding.inputs.eager_writer.op->partner != NO_OP) {
+        /* It did not get what its producer, which agrees, had made. */
+        trial->differing = finding.replay;
     } else if (passes_inputs_surely_equal(comparer->passes, &pair)) {
         finding.inputs = (struct inputs){
             .state = finding.inputs.state == INPUTS_NONE ? INPUTS_NONE : INPUTS_EQUAL};
         trial->differing = finding.replay;
         weigh_other_value(comparer, trial, &finding);
     }
+}
+
+static bool falls_short(const struct comparer *comparer, struct trial *trial, struct stretch pass)
+{
+    const struct op *omitted = omitted_step(comparer->run, pass, trial->launch);
+    const struct op *download =
+        differing_download(comparer->run, pass, trial->launch, comparer->tolerance);
+
+    trial->omitted = omitted ? omitted : trial->omitted;
+    trial->differing = download ? download : trial->differing;
+    return omitted || download;
 }
 
 /* False when no further pass is needed. */
@@ -181,11 +196,12 @@ static bool examine_pass(struct comparer *comparer, struct trial *trial, struct 
     examine_stretch(comparer->verdict->runs, comparer->tolerance, pass, &examination);
     const struct difference *root = first_lasting_difference(&examination);
 
-    if (root) {
-        if (!trial->agrees)
+    if (root || falls_short(comparer, trial, pass)) {
+        if (root && !trial->agrees)
             weigh_difference(comparer, trial, root);
         examination_free(&examination);
-        return comparer->verdict->outcome != OUTCOME_DIVERGED;
+        /* The first pass has none before it to show which steps recur. */
+        return comparer->verdict->outcome != OUTCOME_DIVERGED && (root || !trial->omitted);
     }
     for (uint32_t i = pass.begin; i < pass.end; i++)
         if (comparer->run->ops[i].partner == NO_OP)
@@ -218,14 +234,33 @@ static void count_agreement(struct verdict *verdict, const struct trial *trial)
     }
 }
 
-static void note_once(struct comparer *comparer, bool *noted, const struct op *op,
-                      const char *predicate)
+static void doubt(struct comparer *comparer, const struct trial *trial, const struct op *omitted)
 {
-    char *name = short_name(op_name(comparer->run, op));
+    struct obstacle *obstacle = &comparer->verdict->obstacle;
+    uint32_t replay = comparer->run->ops[trial->launch->ops.begin].replay;
 
-    if (!*noted)
-        notes_add(comparer->verdict, must_format("%s %s", name, predicate));
-    *noted = true;
+    if (obstacle->reason)
+        return;
+    char *name = short_name(op_name(comparer->run, omitted ? omitted : trial->differing));
+
+    obstacle->reason =
+        omitted ? must_format("the direct passes have %s, and replay %" PRIu32 " does not", name,
+                              replay)
+                : must_format("%s gave other results for replay %" PRIu32 " than for a direct pass "
+                              "over the same data",
+                              name, replay);
+    obstacle->advice = must_format("that is a bug unless the two were meant to differ; an eager "
+                                   "run's report, given first, would show which");
+    free(name);
+}
+
+static void note_stray(struct comparer *comparer, const struct op *stray)
+{
+    char *name = short_name(op_name(comparer->run, stray));
+
+    comparer->noted_stray = true;
+    notes_add(comparer->verdict,
+              must_format("%s ran during a capture, outside the graph but on its memory", name));
     free(name);
 }
 
@@ -247,20 +282,16 @@ static void settle(struct comparer *comparer, const struct trial *trial, bool tr
 
     if (later->eager && (trial->agrees ? later->eager < later->replay : *agreed)) {
         conclude_frozen(comparer, *later, "has changed in the program's direct launches");
-    } else if (trial->varies && !trial->agrees && tried_all &&
+    } else if (trial->warm_up.eager && !trial->agrees && tried_all &&
                repeats_itself(comparer->run, trial->warm_up.replay)) {
-        conclude_frozen(comparer, trial->warm_up, "changes from one warm-up to the next");
-    } else if (stray) {
-        note_once(comparer, &comparer->noted_stray, stray,
-                  "ran during a capture, outside the graph but on its memory; only an eager run "
-                  "can show whether the graph should hold it");
-    } else if (trial->agrees) {
+        conclude_frozen(comparer, trial->warm_up, "was another in the warm-up");
+    } else if (trial->agrees && !stray) {
         *agreed = true;
         count_agreement(comparer->verdict, trial);
-    } else if (trial->differing) {
-        note_once(comparer, &comparer->noted_difference, trial->differing,
-                  "gave other results in a graph than launched directly, from the same memory; "
-                  "that is a bug unless its arguments or a hidden state were meant to differ");
+    } else if (trial->agrees || trial->omitted || trial->differing) {
+        doubt(comparer, trial, trial->agrees ? stray : trial->omitted);
+    } else if (stray && !comparer->noted_stray) {
+        note_stray(comparer, stray);
     }
 }
 

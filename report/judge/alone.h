@@ -6,5 +6,6 @@
 
 #include "report/judge/verdict.h"
 
-/* For a verdict whose two runs are the same one. Its outcome is `diverged` or left as it was. */
+/* For a verdict whose two runs are the same one. Makes it `diverged`, or gives it an obstacle if a
+ * difference has no such evidence. */
 void alone_compare(struct verdict *verdict, struct tolerance tolerance);

@@ -66,8 +66,8 @@ static void follow_partner(const struct pair *pair, const struct index_map *outp
         has_counterpart = true;
         if (changed(seen) && seen->written.begin < pair->limit[e]) {
             role = ROLE_WRITES;
-            use->extent.end = larger(use->extent.end,
-                                     use->extent.begin + smaller(seen->written.end, pair->limit[e]));
+            use->extent.end = larger(
+                use->extent.end, use->extent.begin + smaller(seen->written.end, pair->limit[e]));
         } else if (role == ROLE_READS &&
                    (!seen->before || index_map_get(outputs, output_key(pair->eager, e)))) {
             role = ROLE_MAY_WRITE;
@@ -127,7 +127,8 @@ static void find_writers(struct footprint *footprint)
     footprint->writers = must_alloc(distinct, sizeof *footprint->writers);
     for (uint32_t i = 0; i < distinct; i++)
         footprint->writers[i].first = NO_OP;
-    for (const struct use *use = footprint->uses; use < footprint->uses + footprint->use_count; use++)
+    for (const struct use *use = footprint->uses; use < footprint->uses + footprint->use_count;
+         use++)
         for (uint32_t i = first_piece(footprint, use->extent);
              use->role != ROLE_READS && footprint->cuts[i] < use->extent.end; i++)
             add_writers(&footprint->writers[i], (struct writers){use->op, use->op});
@@ -140,22 +141,22 @@ static void resolve_use(struct run *run, const struct footprint *footprint, cons
     struct sighting whole = *seen;
     struct writers writers = {NO_OP, 0};
 
-    for (uint32_t i = first_piece(footprint, use->extent); footprint->cuts[i] < use->extent.end; i++)
+    for (uint32_t i = first_piece(footprint, use->extent); footprint->cuts[i] < use->extent.end;
+         i++)
         add_writers(&writers, footprint->writers[i]);
     /* Among branches, the order of the list is only one of those in which nodes can run. */
     bool in_order = writers.first == writers.last || !run->graphs[op->site->graph - 1].concurrent;
     bool repeats = op->site->conditional;
-    bool finds_entry =
-        writers.first == NO_OP || (writers.first >= use->op && in_order && !repeats);
+    bool finds_entry = writers.first == NO_OP || (writers.first >= use->op && in_order && !repeats);
     bool leaves_exit = writers.last <= use->op && in_order;
 
     *seen = (struct sighting){.writer = whole.writer};
     if (use->role == ROLE_WRITES)
         op->site->writes |= UINT64_C(1) << use->region;
     if (use->role == ROLE_READS) {
-        seen->before = finds_entry                ? whole.before
+        seen->before = finds_entry               ? whole.before
                        : leaves_exit && !repeats ? blob_after(&whole)
-                                                  : 0;
+                                                 : 0;
     } else if (leaves_exit && finds_entry) {
         *seen = whole;
     } else if (leaves_exit && use->role == ROLE_WRITES) {

@@ -1,6 +1,5 @@
 #include "report/judge/asserts.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "report/judge/nearness.h"
@@ -54,18 +53,54 @@ static void gather_hazards(struct verdict *verdict, struct run *run)
     verdict->violations += phases->violation_count + phases->more;
 }
 
-static bool fits_only_before_arming(const struct run *run, const struct unmatched_rule *rule)
+static bool is_before_arming(const struct machine *machine, uint32_t last_op)
 {
+    return last_op != NO_OP && (!machine->armed || last_op < machine->armed_at);
+}
+
+static void explain_kernel_rule(const struct run *run, struct unmatched_rule *rule)
+{
+    const char *pattern = rule->transition->pattern;
     bool *fits = must_alloc(run->kernel_count, sizeof *fits);
     uint32_t last = NO_OP;
 
     for (uint32_t k = 0; k < run->kernel_count; k++)
-        fits[k] = fnmatch(rule->transition->pattern, run->kernel_names[k], 0) == 0;
+        fits[k] = fits_globs(pattern, run->kernel_names[k]);
     for (uint32_t i = 0; i < run->op_count; i++)
         if (op_kind(&run->ops[i]) == OP_KERNEL && fits[run->ops[i].site->op.kernel])
             last = i;
     free(fits);
-    return last != NO_OP && (!rule->machine->armed || last < rule->machine->armed_at);
+    rule->only_before_armed = is_before_arming(rule->machine, last);
+    rule->nearest_count =
+        nearest_names(pattern, run->kernel_names, run->kernel_count, rule->nearest);
+}
+
+static void explain_range_rule(const struct run *run, struct unmatched_rule *rule)
+{
+    const struct labels *labels = &run->labels;
+    char **names = must_alloc(labels->range_count, sizeof *names);
+    bool *inside = must_alloc(labels->range_count + 1, sizeof *inside); /* as labels count them */
+    bool exists = false;
+    uint32_t last = NO_OP;
+
+    for (uint32_t i = 0; i < labels->range_count; i++) {
+        names[i] = labels->ranges[i].name;
+        inside[i + 1] =
+            inside[labels->ranges[i].parent] || fits_globs(rule->transition->pattern, names[i]);
+        exists |= inside[i + 1];
+    }
+    for (uint32_t i = 0; i < run->op_count; i++) {
+        const struct op *op = &run->ops[i];
+
+        if (inside[in_graph(op) ? launch_of(run, op)->label.range : op->site->label.range])
+            last = i;
+    }
+    rule->only_before_armed = is_before_arming(rule->machine, last);
+    rule->range_was_empty = exists && last == NO_OP;
+    rule->nearest_count =
+        nearest_names(rule->transition->pattern, names, labels->range_count, rule->nearest);
+    free(names);
+    free(inside);
 }
 
 static void gather_unmatched(struct verdict *verdict, const struct machine *machine)
@@ -79,21 +114,11 @@ static void gather_unmatched(struct verdict *verdict, const struct machine *mach
 
         rule->machine = machine;
         rule->transition = &machine->transitions[t];
-        if (rule->transition->on != TRIGGER_KERNEL)
-            continue;
-        rule->nearest_count = nearest_names(rule->transition->pattern, run->kernel_names,
-                                            run->kernel_count, rule->nearest);
-        rule->only_before_armed = fits_only_before_arming(run, rule);
+        if (rule->transition->on == TRIGGER_KERNEL)
+            explain_kernel_rule(run, rule);
+        else if (rule->transition->on == TRIGGER_RANGE)
+            explain_range_rule(run, rule);
     }
-}
-
-static bool machine_checked_something(const struct machine *machine)
-{
-    bool fired = !machine->from_rules;
-
-    for (uint32_t t = 0; t < machine->transition_count; t++)
-        fired |= machine->transitions[t].matched;
-    return machine->armed && fired;
 }
 
 static struct obstacle idle_rules(const struct machine *machine)
@@ -115,7 +140,7 @@ static struct obstacle idle_rules(const struct machine *machine)
 static void judge_machine(struct verdict *verdict, const struct machine *machine)
 {
     gather_unmatched(verdict, machine);
-    if (machine_checked_something(machine)) {
+    if (machine->armed && machine->fired) {
         verdict->machines_checked++;
     } else if (!machine->from_rules) {
         verdict->idle_checkers++;
@@ -136,7 +161,7 @@ void asserts_judge(struct verdict *verdict)
         judge_machine(verdict, &runs.replay->phases.machines[i]);
     if (verdict->idle_checkers)
         notes_add(verdict,
-                  must_format("%u phase checker%s never had asserts enabled",
+                  must_format("%u phase checker%s made no update with asserts enabled",
                               verdict->idle_checkers, verdict->idle_checkers == 1 ? "" : "s"));
     if (!verdict->violations || verdict->outcome == OUTCOME_DIVERGED)
         return;

@@ -351,34 +351,81 @@ static bool write_apart(struct side sides[2])
     return apart;
 }
 
-bool claims_clash(struct claims *claims, const struct launch *first, const struct launch *second,
-                  struct clash *clash)
+/* From the first node that is given these bytes to the last. */
+static struct stretch nodes_using(const struct graph *graph, struct span bytes)
 {
-    bool swapped = first->graph > second->graph;
-    const struct launch *launches[] = {swapped ? second : first, swapped ? first : second};
-    const struct dispute_list *disputes = disputes_of(claims, launches[0]->graph, launches[1]->graph);
+    struct stretch nodes = {graph->node_count, 0};
 
-    for (uint32_t d = 0; d < disputes->count; d++) {
-        struct dispute *dispute = &disputes->items[d];
-        struct side sides[2];
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        const struct site *site = graph->sites[node];
 
-        for (int i = 0; i < 2; i++) {
-            sides[i] = (struct side){
-                .run = claims->run,
-                .launch = launches[i],
-                .claims = claims_of(claims, launches[i]->graph),
-                .claim = dispute->claims[i],
-                .bytes = dispute->bytes,
-            };
-            clash->writers[i != swapped] = op_of(&sides[i], sides[i].claim);
-        }
-        clash->bytes = settle(sides);
-        if (clash->bytes.end == 0 && dispute->proven.end && !write_apart(sides))
-            clash->bytes = dispute->proven;
-        if (clash->bytes.end) {
-            dispute->proven = clash->bytes;
-            return true;
+        for (uint32_t r = 0; site && r < site->op.region_count; r++) {
+            struct span common = span_common(graph_extent(graph, &site->op.regions[r]), bytes);
+
+            if (has_bit(site->steady, r) && common.begin < common.end)
+                nodes = (struct stretch){(uint32_t)smaller(nodes.begin, node), node + 1};
         }
     }
-    return false;
+    return nodes;
+}
+
+/* The host may start the later graph once the earlier says that it is done with the bytes, or hold
+ * the later one in a host node until then. */
+static bool may_be_ordered(const struct graph *later, const struct graph *earlier,
+                           struct span bytes)
+{
+    return later->synchronises || earlier->synchronises ||
+           (earlier->last_signal && earlier->last_signal >= nodes_using(earlier, bytes).end) ||
+           (later->first_host_node && later->first_host_node <= nodes_using(later, bytes).begin);
+}
+
+/* The clash's writers are in the order of `launches`. */
+static struct clash try_dispute(struct claims *claims, struct dispute *dispute,
+                                const struct launch *launches[2])
+{
+    struct clash clash = {0};
+    struct side sides[2];
+
+    for (int i = 0; i < 2; i++) {
+        sides[i] = (struct side){
+            .run = claims->run,
+            .launch = launches[i],
+            .claims = claims_of(claims, launches[i]->graph),
+            .claim = dispute->claims[i],
+            .bytes = dispute->bytes,
+        };
+        clash.writers[i] = op_of(&sides[i], sides[i].claim);
+    }
+    clash.bytes = settle(sides);
+    if (clash.bytes.end)
+        dispute->proven = clash.bytes;
+    else if (dispute->proven.end && !write_apart(sides))
+        clash.bytes = dispute->proven;
+    return clash;
+}
+
+bool claims_clash(struct claims *claims, const struct launch *later, const struct launch *earlier,
+                  struct clash *clash)
+{
+    const struct graph *graphs = claims->run->graphs;
+    bool swapped = later->graph > earlier->graph;
+    const struct launch *launches[] = {swapped ? earlier : later, swapped ? later : earlier};
+    const struct dispute_list *disputes =
+        disputes_of(claims, launches[0]->graph, launches[1]->graph);
+
+    *clash = (struct clash){0};
+    for (uint32_t d = 0; d < disputes->count && (!clash->bytes.end || clash->may_be_ordered); d++) {
+        struct dispute *dispute = &disputes->items[d];
+        bool ordered =
+            may_be_ordered(&graphs[later->graph - 1], &graphs[earlier->graph - 1], dispute->bytes);
+
+        if (ordered && clash->bytes.end)
+            continue;
+        struct clash found = try_dispute(claims, dispute, launches);
+
+        if (found.bytes.end)
+            *clash = (struct clash){
+                {found.writers[swapped], found.writers[!swapped]}, found.bytes, ordered};
+    }
+    return clash->bytes.end != 0;
 }

@@ -13,10 +13,12 @@ struct claims;
 struct clash {
     const struct op *writers[2]; /* one from each launch */
     struct span bytes;
+    bool may_be_ordered; /* from inside the graphs; then no clash of theirs is sure */
 };
 
 struct claims *claims_create(const struct run *run);
 void claims_free(struct claims *claims);
 
-bool claims_clash(struct claims *claims, const struct launch *first, const struct launch *second,
+/* The writer from `later`, which started second, comes first. */
+bool claims_clash(struct claims *claims, const struct launch *later, const struct launch *earlier,
                   struct clash *clash);

@@ -59,7 +59,8 @@ static struct mark mark_unseen(struct examiner *examiner, const struct turn *tur
     };
 
     if (op_kind(pair->eager) == OP_KERNEL &&
-        (!pair->eager->probed || (pair->replay && (!pair->replay->probed || pair->replay->around)))) {
+        (!pair->eager->probed ||
+         (pair->replay && (!pair->replay->probed || pair->replay->around)))) {
         mark.noise = noise_merge(mark.noise, examiner->history.worst);
         mark.noise.coarsest =
             coarser_dtype(mark.noise.coarsest, turn->intake.circumstances.coarsest_region);

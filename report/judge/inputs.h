@@ -18,7 +18,7 @@ enum inputs_state {
 struct writer {
     const struct op *op; /* NULL if nothing on record wrote the bytes */
     bool seen;           /* else it is only the last kernel that could have */
-    bool contested; /* other work ran at the same time, and may have written them */
+    bool contested;      /* other work ran at the same time, and may have written them */
 };
 
 struct inputs {

@@ -35,7 +35,7 @@ uint32_t glob_distance(const char *glob, const char *name)
     uint64_t *costs = must_alloc(length + 1, sizeof *costs);
     uint64_t least = UINT32_MAX;
 
-    while (*glob) {
+    while (*glob && *glob != '|') {
         int element = next_element(&glob);
         uint64_t diagonal = costs[0];
 
@@ -52,7 +52,7 @@ uint32_t glob_distance(const char *glob, const char *name)
     for (size_t i = 0; i <= length; i++)
         least = smaller(least, costs[i]);
     free(costs);
-    return (uint32_t)least;
+    return (uint32_t)(*glob ? smaller(least, glob_distance(glob + 1, name)) : least);
 }
 
 /* Among equals, what a kernel does counts for more than its parameters. */

@@ -4,7 +4,8 @@
 #include <stdint.h>
 
 /* The fewest characters to insert, drop or replace in `glob` for it to fit some part of `name`,
- * whatever the case. A demangled name is long, and a glob is about a small part of it. */
+ * whatever the case. A demangled name is long, and a glob is about a small part of it. Of several
+ * globs between '|', the nearest counts. */
 uint32_t glob_distance(const char *glob, const char *name);
 
 enum { NEAREST_NAMES = 3 };

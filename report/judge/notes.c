@@ -30,11 +30,13 @@ static void note_harmless_differences(struct verdict *verdict, const struct trai
 
         if (difference->kind == DIFFERENCE_SEEN && difference->comparison.doubt == DOUBT_CONCURRENT)
             uncertain++;
-        else if (difference->kind == DIFFERENCE_SEEN && !differs_at_edges_only(&difference->comparison))
+        else if (difference->kind == DIFFERENCE_SEEN &&
+                 !differs_at_edges_only(&difference->comparison))
             *(difference->healed ? &healed : &unread) += 1;
     }
     note_count(verdict, healed, "differed, but what was computed from there agrees");
-    note_count(verdict, uncertain, "differed in bytes that another stream or process may have written");
+    note_count(verdict, uncertain,
+               "differed in bytes that another stream or process may have written");
     note_count(verdict, unread, "differed in bytes that reach no result");
 }
 
@@ -91,7 +93,8 @@ static void note_graphs(struct verdict *verdict)
     if (!run->replays && run->op_count)
         notes_add(verdict, must_format("%s launches no graph", run->path));
     if (obstacle)
-        notes_add(verdict, must_format("a graph ran without probes between its nodes, because %s", obstacle));
+        notes_add(verdict, must_format("a graph ran without probes between its nodes, because %s",
+                                       obstacle));
     if (concurrent && verdict->outcome == OUTCOME_MATCH)
         notes_add(verdict, must_format("a graph has nodes that can overlap; probes change that "
                                        "overlap, and can hide a race"));

@@ -39,9 +39,12 @@ enum write output_write(const struct pair *pair, uint32_t region)
         !has_bit(pair->replay->site->writes, (uint32_t)counterpart) ||
         !pair_is_steady(pair, region) || stands_for_another_output(pair, region))
         return WRITE_NONE;
-    if (tensor && writers == 0)
+    /* In one run, a static output keeps its bytes from the second pass and the second replay on. */
+    if ((tensor && writers == 0) ||
+        (is_alone(pair->runs) && !changed(&pair->replay->seen[counterpart])))
         return WRITE_WHOLE;
-    return changed(&pair->replay->seen[counterpart]) && !pair->replay->around ? WRITE_ECHOED : WRITE_NONE;
+    return changed(&pair->replay->seen[counterpart]) && !pair->replay->around ? WRITE_ECHOED
+                                                                              : WRITE_NONE;
 }
 
 static struct question question_for(const struct pair *pair, uint32_t region,

@@ -60,8 +60,8 @@ static void note_possible_order(struct search *search, struct clash clash)
     search->noted = true;
     notes_add(search->verdict,
               must_format("replays %" PRIu32 " and %" PRIu32 " overlapped and write the same "
-                          "memory; events, semaphores or memory operations inside their graphs may "
-                          "order those writes, which was not checked",
+                          "memory; nodes that wait or signal may order those writes from inside, "
+                          "which was not checked",
                           clash.writers[1]->replay, clash.writers[0]->replay));
 }
 
@@ -74,21 +74,16 @@ static void check_entry(uint32_t entering, const uint32_t *running, uint32_t run
 
     for (uint32_t i = 0; later->graph && i < running_count; i++) {
         const struct launch *earlier = &run->launches[running[i]];
-
-        if (!earlier->graph)
-            continue;
-        bool may_be_ordered = run->graphs[later->graph - 1].synchronises ||
-                              run->graphs[earlier->graph - 1].synchronises;
         struct clash clash;
 
-        if ((may_be_ordered && search->noted) ||
-            !claims_clash(search->claims, later, earlier, &clash))
+        if (!earlier->graph || !claims_clash(search->claims, later, earlier, &clash))
             continue;
-        if (!may_be_ordered) {
+        if (!clash.may_be_ordered) {
             add_violation(search, clash);
             return;
         }
-        note_possible_order(search, clash);
+        if (!search->noted)
+            note_possible_order(search, clash);
     }
 }
 

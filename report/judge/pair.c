@@ -1,5 +1,7 @@
 #include "report/judge/pair.h"
 
+#include "report/read/graphs.h"
+
 uint64_t step_of(struct runs runs, const struct op *op)
 {
     bool is_partner = !is_alone(runs) && op->partner < runs.eager->op_count &&
@@ -56,12 +58,14 @@ static int affinity(const struct pair *pair, uint32_t e, uint32_t r)
     if (pair->same_kernel && op_kind(pair->eager) != OP_KERNEL)
         return e == r;
     if (pair->same_kernel)
-        return share_argument(eager, replay) || (lost_arguments && pair_written_by_partners(pair, e, r))
+        return share_argument(eager, replay) ||
+                       (lost_arguments && pair_written_by_partners(pair, e, r))
                    ? fit
                    : 0;
     if (typed && dtype_is_float(eager->dtype) != dtype_is_float(replay->dtype))
         return 0;
-    return fit + 16 * (pair_written_by_partners(pair, e, r) && !has_bit(pair->eager->site->writes, e));
+    return fit +
+           16 * (pair_written_by_partners(pair, e, r) && !has_bit(pair->eager->site->writes, e));
 }
 
 /* With one kernel, an argument's place says it all, and two may share a pointer in one run only. */
@@ -115,6 +119,12 @@ static uint64_t bytes_before_next_pointer(const struct pair *pair, uint32_t inde
     uint64_t limit = region->size;
     int counterpart = pair->counterpart[index];
 
+    if (is_alone(pair->runs) && counterpart != NO_REGION && in_graph(pair->replay)) {
+        struct span extent = graph_extent(&pair->runs.replay->graphs[pair->replay->site->graph - 1],
+                                          op_region(pair->replay, (uint32_t)counterpart));
+
+        limit = smaller(limit, extent.end - extent.begin);
+    }
     if (pair->eager->seen[index].foreign_from)
         limit = smaller(limit, pair->eager->seen[index].foreign_from);
     if (counterpart != NO_REGION && pair->replay->seen[counterpart].foreign_from)

@@ -214,8 +214,9 @@ static uint64_t output_key(const struct pair *pair, uint32_t e)
     return (uintptr_t)pair->replay->site + (uint64_t)pair->counterpart[e];
 }
 
-/* An output and a state that is updated in place look alike. It is an output if it is a new tensor,
- * or if the node was seen to leave the same result in it whatever it found there. */
+/* An output and a state that is updated in place look alike. It is an output if the kernel never
+ * reads it, if it is a new tensor, or if the node was seen to leave the same result in it whatever
+ * it found there. */
 static bool is_overwritten(const struct passes *passes, const struct pair *pair, uint32_t e)
 {
     const struct op *node = pair->replay;
@@ -223,22 +224,44 @@ static bool is_overwritten(const struct passes *passes, const struct pair *pair,
     const struct op *next =
         node->next_launch == NO_OP ? NULL : &passes->run->ops[node->next_launch];
 
-    return (has_own_bounds(op_region(pair->eager, e)) && pair->eager->seen[e].writer == NO_OP) ||
+    return op_region(pair->eager, e)->write_only ||
+           (has_own_bounds(op_region(pair->eager, e)) && pair->eager->seen[e].writer == NO_OP) ||
            index_map_get(&passes->overwritten, output_key(pair, e)) ||
            (next && next->probed && changed(&node->seen[r]) && !changed(&next->seen[r]));
+}
+
+static bool has_pointer(const struct op *op, uint64_t address)
+{
+    for (uint32_t r = 0; r < region_count(op); r++)
+        if (op_region(op, r)->address == address)
+            return true;
+    return false;
+}
+
+bool reads_from_graph_kernel(const struct run *run, const struct op *op)
+{
+    for (uint32_t r = 0; r < region_count(op); r++)
+        if (has_bit(op->site->steady, r) && op->seen[r].writer != NO_OP &&
+            !in_graph(&run->ops[op->seen[r].writer]) &&
+            run->ops[op->seen[r].writer].partner != NO_OP)
+            return true;
+    return false;
 }
 
 /* Whether the pass itself made this input: by a kernel of the graph, or one that the graph lost. */
 static bool comes_from_pass(const struct passes *passes, const struct pair *pair, uint32_t e)
 {
+    const struct run *run = passes->run;
     uint32_t writer = pair->eager->seen[e].writer;
 
     if (writer == NO_OP || writer < passes->joined.begin)
         return false;
-    const struct op *op = &passes->run->ops[writer];
+    const struct op *op = &run->ops[writer];
 
-    return op->partner != NO_OP ? op->partner == pair->replay->seen[pair->counterpart[e]].writer
-                                : op_kind(op) == OP_KERNEL && passes_find_stray(passes, op);
+    if (op->partner != NO_OP)
+        return has_pointer(&run->ops[op->partner],
+                           op_region(pair->replay, (uint32_t)pair->counterpart[e])->address);
+    return op_kind(op) == OP_KERNEL && reads_from_graph_kernel(run, op);
 }
 
 static bool has_other_inputs(struct passes *passes, const struct pair *pair)

@@ -27,3 +27,6 @@ const struct op *passes_find_stray(const struct passes *passes, const struct op 
 /* Whether all that the partners can have read was seen to be equal, and their old outputs too,
  * unless those are known not to matter. */
 bool passes_inputs_surely_equal(const struct passes *passes, const struct pair *pair);
+
+/* Whether a direct operation takes something from a kernel that has a partner. */
+bool reads_from_graph_kernel(const struct run *run, const struct op *op);

@@ -66,13 +66,13 @@ static void excuse(struct verdict *victim, const struct verdict *peer)
 {
     char *name = short_name(op_name(victim->runs.replay, victim->finding.replay));
 
-    verdict_give_up(victim, (struct obstacle){
-                                must_format("%s differs in step %" PRIu64 ", but it takes data from "
-                                            "rank %" PRIu32 ", whose runs part by then",
-                                            name, victim->finding.eager->step,
-                                            peer->runs.replay->process.rank),
-                                must_format("%s", peer->obstacle.advice),
-                            });
+    verdict_give_up(
+        victim, (struct obstacle){
+                    must_format("%s differs in step %" PRIu64 ", but it takes data from "
+                                "rank %" PRIu32 ", whose runs part by then",
+                                name, victim->finding.eager->step, peer->runs.replay->process.rank),
+                    must_format("%s", peer->obstacle.advice),
+                });
     free(name);
 }
 

@@ -5,7 +5,8 @@
 #include "report/read/folder.h"
 
 struct roster {
-    struct runs *pairs; /* for the caller to free; a run is NULL where the other has no counterpart */
+    struct runs
+        *pairs; /* for the caller to free; a run is NULL where the other has no counterpart */
     uint32_t count;
 };
 

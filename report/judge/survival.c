@@ -64,7 +64,8 @@ uint32_t survival_add_difference(struct survival *survival, const struct turn *t
         .source_count = turn->intake.link_count,
         .beside_agreement = seen && turn->floats_agree,
         .is_jump = seen && is_jump(turn, region),
-        .offered = seen && region_is_shared(&turn->pair, region) && is_sole_output(&turn->pair, region),
+        .offered =
+            seen && region_is_shared(&turn->pair, region) && is_sole_output(&turn->pair, region),
         .can_alarm = seen && can_alarm(survival, turn, region),
     };
     struct difference *added = &trail->differences[trail->count - 1];

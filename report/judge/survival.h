@@ -11,7 +11,7 @@ enum consequence {
     CONSEQUENCE_NEVER_HEALED,
     CONSEQUENCE_DRIFTED,         /* it was slight, and grew further than rounding goes */
     CONSEQUENCE_BURIED,          /* in the rounding noise of what was made from it */
-    CONSEQUENCE_SHARED, /* it was left where another process reads it */
+    CONSEQUENCE_SHARED,          /* it was left where another process reads it */
     CONSEQUENCE_UNLIKE_OWN_PASS, /* a direct pass of the same run gave something else */
 };
 

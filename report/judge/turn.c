@@ -35,7 +35,7 @@ static struct comparison compare_padded(const struct turn *turn, uint32_t region
 }
 
 static bool may_be_another_writers(const struct pair *pair, uint32_t region,
-                                  const struct comparison *comparison)
+                                   const struct comparison *comparison)
 {
     return op_kind(pair->eager) != OP_DOWNLOAD &&
            (pair->eager->seen[region].contested ||
@@ -91,8 +91,9 @@ enum check turn_check(const struct turn *turn)
 
         if (output->write != WRITE_NONE) {
             seen |= comparison->agreement != NOT_COMPARED;
-            if (trusted && (comparison->agreement == NOT_COMPARED || comparison->partial ||
-                            differs_at_edges_only(comparison) || comparison->doubt == DOUBT_CONCURRENT))
+            if (trusted &&
+                (comparison->agreement == NOT_COMPARED || comparison->partial ||
+                 differs_at_edges_only(comparison) || comparison->doubt == DOUBT_CONCURRENT))
                 whole = false;
         } else if (trusted &&
                    (output->hidden || op_region(pair->eager, r)->bounds == BOUNDS_WINDOW)) {

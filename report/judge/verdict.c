@@ -352,11 +352,15 @@ static struct verdict judge_alone(struct run *run, struct tolerance tolerance)
     struct verdict verdict = {.runs = {run, run}, .outcome = OUTCOME_MATCH};
 
     alone_compare(&verdict, tolerance);
-    verdict.obstacle = gap_in_values(run);
-    if (!verdict.obstacle.reason && verdict.outcome != OUTCOME_DIVERGED)
-        verdict.obstacle = gap_in_recording(run);
-    if (verdict.obstacle.reason)
+    struct obstacle gap = gap_in_values(run);
+
+    if (!gap.reason && verdict.outcome != OUTCOME_DIVERGED && !verdict.obstacle.reason)
+        gap = gap_in_recording(run);
+    if (gap.reason)
+        verdict_give_up(&verdict, gap);
+    else if (verdict.obstacle.reason && verdict.outcome != OUTCOME_DIVERGED)
         verdict.outcome = OUTCOME_INCONCLUSIVE;
+    verdict.replays_differ = !gap.reason && verdict.obstacle.reason;
     return verdict;
 }
 
@@ -367,7 +371,7 @@ static void say_what_was_left_out(struct verdict *verdict)
                               ? "no replay had the same inputs as a direct pass of its kernels"
                               : "it launches no graph";
 
-    if (verdict->outcome == OUTCOME_DIVERGED)
+    if (verdict->outcome == OUTCOME_DIVERGED || verdict->replays_differ)
         return;
     if (verdict->replays_compared) {
         notes_add(verdict, must_format("only an eager run can show whether the replays were given "
@@ -377,8 +381,8 @@ static void say_what_was_left_out(struct verdict *verdict)
     } else {
         verdict->outcome = OUTCOME_INCONCLUSIVE;
         verdict->obstacle = (struct obstacle){
-            must_format("nothing was checked in %s: %s, and no phase assert was armed", run->path,
-                        no_pair),
+            must_format("nothing was checked in %s: %s, and no phase assert ran while armed",
+                        run->path, no_pair),
             must_format("give an eager run's report too; or warm up, capture and replay with the "
                         "same data; or state the order of kernels in PHASESHIM_RULES"),
         };

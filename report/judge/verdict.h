@@ -41,6 +41,7 @@ struct unmatched_rule {
     const char *nearest[NEAREST_NAMES];
     uint32_t nearest_count;
     bool only_before_armed; /* it fits a kernel, which did not run after the machine was armed */
+    bool range_was_empty;   /* it fits a range that held no launch of its own */
 };
 
 /* Why the runs can be called neither the same nor different, and what to do about it. */
@@ -77,6 +78,7 @@ struct verdict {
     uint32_t machines_checked;
     uint32_t idle_checkers;
     uint32_t replays_compared; /* of a run alone, with its own direct passes */
+    bool replays_differ;       /* from such a pass, with no evidence of a bug */
     struct coverage coverage;
     uint64_t elements;
     uint64_t steps;

@@ -78,8 +78,8 @@ static void yield_to(const struct touch *touch, const struct touch *rival)
     if (!changed(seen) || !has_bit(rival->op->site->steady, rival->region))
         return;
     if (other->address > own->address && !has_own_bounds(own))
-        seen->foreign_from =
-            smaller(seen->foreign_from ? seen->foreign_from : own->size, other->address - own->address);
+        seen->foreign_from = smaller(seen->foreign_from ? seen->foreign_from : own->size,
+                                     other->address - own->address);
     else if (other->address >= own->address || has_own_bounds(other))
         seen->contested = true;
 }
@@ -223,7 +223,8 @@ static void contest_upload(struct run *run, struct op *op)
     for (int direction = -1; direction <= 1; direction += 2) {
         int left = LAUNCHES_NEAR_UPLOAD;
 
-        for (uint32_t i = op->launch + direction; i < run->launch_count && left > 0; i += direction) {
+        for (uint32_t i = op->launch + direction; i < run->launch_count && left > 0;
+             i += direction) {
             const struct launch *launch = &run->launches[i];
 
             if (launch->stream != launch_of(run, op)->stream ||

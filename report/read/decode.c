@@ -6,6 +6,7 @@ enum { MAX_OPS = 1 << 30 };
 
 /* From CUgraphNodeType. Those from WAIT_EVENT to SEMAPHORE_WAIT signal or wait. */
 enum {
+    NODE_TYPE_HOST = 3,
     NODE_TYPE_WAIT_EVENT = 6,
     NODE_TYPE_SEMAPHORE_WAIT = 9,
     NODE_TYPE_BATCH_MEM_OP = 12,
@@ -280,6 +281,10 @@ static void decode_node(struct decoder *decoder, const cJSON *record)
         site->steps_in = field_count_or_zero(&decoder->fields, record, "steps_in", UINT32_MAX);
     }
     *APPEND(graph->sites, graph->node_count) = site;
+    if (type == NODE_TYPE_HOST && !graph->first_host_node)
+        graph->first_host_node = graph->node_count;
+    if (type == NODE_TYPE_HOST || (site && site->op.kind == OP_DOWNLOAD))
+        graph->last_signal = graph->node_count;
 }
 
 static void decode_unprobed(struct decoder *decoder, const cJSON *record)

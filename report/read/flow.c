@@ -13,7 +13,8 @@ bool owns_change(const struct op *op, uint32_t index)
     const struct region *region = op_region(op, index);
     uint64_t first_changed = region->address + op->seen[index].written.begin;
 
-    if (op->seen[index].foreign_from && op->seen[index].written.begin >= op->seen[index].foreign_from)
+    if (op->seen[index].foreign_from &&
+        op->seen[index].written.begin >= op->seen[index].foreign_from)
         return false;
     for (uint32_t other = 0; other < region_count(op); other++)
         if (op_region(op, other)->address > region->address &&
@@ -36,7 +37,8 @@ static void share_writes(struct run *run)
         for (uint32_t i = 0; i < run->site_count; i++) {
             struct site *site = run->sites[i];
 
-            for (uint32_t r = 0; site->graph && site->op.kind == OP_KERNEL && r < site->op.region_count; r++)
+            for (uint32_t r = 0;
+                 site->graph && site->op.kind == OP_KERNEL && r < site->op.region_count; r++)
                 if (has_bit(site->writes, r))
                     *index_map_at(&outputs, output_key(run, site, r)) = 1;
                 else if (sharing && index_map_get(&outputs, output_key(run, site, r)))

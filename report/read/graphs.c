@@ -61,7 +61,8 @@ static void clear_false_warm_ups(struct run *run)
             rehearsed |= op_kind(op) == OP_KERNEL && op->warm_up && is_node[op->site->op.kernel];
             continue;
         }
-        for (; !rehearsed && run->graphs[op->site->graph - 1].replaces && first_direct < i; first_direct++)
+        for (; !rehearsed && run->graphs[op->site->graph - 1].replaces && first_direct < i;
+             first_direct++)
             run->ops[first_direct].warm_up = false;
         first_direct = i + 1;
         rehearsed = false;

@@ -107,9 +107,12 @@ void phases_settle(struct phases *phases)
 
         machine->armed = armed_at != 0;
         machine->armed_at = armed_at - 1;
-        for (uint32_t t = 0; t < machine->transition_count; t++)
+        machine->fired = index_map_get(&phases->matched, transition_key(machine->id, 0));
+        for (uint32_t t = 0; t < machine->transition_count; t++) {
             machine->transitions[t].matched =
                 index_map_get(&phases->matched, transition_key(machine->id, t));
+            machine->fired |= machine->transitions[t].matched;
+        }
     }
 }
 

@@ -21,6 +21,7 @@ struct machine {
     uint32_t id;
     bool from_rules; /* else it is a program's own checker */
     bool armed;
+    bool fired;        /* a transition matched, or a checker was updated while armed */
     uint32_t armed_at; /* the number of operations before that */
     struct transition *transitions;
     uint32_t transition_count;

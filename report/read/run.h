@@ -28,9 +28,9 @@ struct site {
     uint64_t node_id; /* CUPTI's, or 0 */
     uint64_t first_node_id;
     struct label label;
-    uint64_t args;   /* the blob of a kernel's arguments */
-    uint64_t writes; /* a bit for each region that it changed, in any launch */
-    uint64_t steady; /* a bit for each region that does not look like stack junk */
+    uint64_t args;    /* the blob of a kernel's arguments */
+    uint64_t writes;  /* a bit for each region that it changed, in any launch */
+    uint64_t steady;  /* a bit for each region that does not look like stack junk */
     bool conditional; /* a node that may run any number of times */
 };
 
@@ -41,8 +41,8 @@ struct sighting {
     uint64_t hash;
     struct span written;
     uint64_t foreign_from; /* where a neighbour begins that other work wrote meanwhile, or 0 */
-    uint32_t writer; /* the last earlier operation that wrote here, or NO_OP */
-    bool contested; /* the change may be that of other work, which ran at the same time */
+    uint32_t writer;       /* the last earlier operation that wrote here, or NO_OP */
+    bool contested;        /* the change may be that of other work, which ran at the same time */
 };
 
 struct op {
@@ -65,7 +65,7 @@ struct launch {
     uint32_t correlation; /* CUPTI's, or 0 */
     bool late;            /* it bypassed the hooks, and was probed only afterwards */
     struct stretch ops;
-    uint32_t graph; /* as a site's */
+    uint32_t graph;         /* as a site's */
     uint32_t next_of_graph; /* or NO_OP */
     uint32_t context;
     uint32_t thread;
@@ -99,15 +99,18 @@ struct graph {
     uint32_t first_launch;    /* indices into `launches`, if it has nodes */
     uint32_t last_launch;
     uint32_t launch_count;
-    uint32_t ancestor; /* as a site's `graph`: the first that it took the place of, or itself */
+    uint32_t ancestor;  /* as a site's `graph`: the first that it took the place of, or itself */
     struct edge *edges; /* by `to`; kept only if it is concurrent */
     uint32_t edge_count;
     uint64_t shape;     /* stands for its kernels, in order */
     uint64_t *pointers; /* those that its nodes trust, sorted */
     uint32_t pointer_count;
+    uint32_t first_host_node; /* plus 1; 0 if it has none */
+    uint32_t
+        last_signal; /* the same, of the nodes that the host can wait for: those and downloads */
     bool concurrent;
     bool synchronises; /* it has nodes that can wait for other work, or release it */
-    bool replaces; /* an earlier graph of the same kernels, which is not launched again */
+    bool replaces;     /* an earlier graph of the same kernels, which is not launched again */
     bool has_conditions;
     char *obstacle; /* why it was not probed, or NULL */
 };
@@ -122,7 +125,7 @@ struct run {
     const char *path;
     uint64_t id;
     enum report_state state;
-    bool cut; /* the file ends before its document does */
+    bool cut;     /* the file ends before its document does */
     bool foreign; /* the file is no report at all */
     bool adapter;
     struct process process;

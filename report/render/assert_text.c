@@ -150,6 +150,7 @@ void print_hazards_briefly(FILE *out, const struct verdict *verdict, uint32_t fi
 
 static void print_unmatched_rule(FILE *out, const struct unmatched_rule *rule)
 {
+    const char *kind = trigger_names[rule->transition->on];
     char *nearest = NULL;
 
     print_brief_item(out, "unmatched",
@@ -157,13 +158,19 @@ static void print_unmatched_rule(FILE *out, const struct unmatched_rule *rule)
                                  rule->transition->line, trigger_names[rule->transition->on],
                                  rule->transition->pattern, rule->machine->name));
     for (uint32_t i = 0; i < rule->nearest_count; i++)
-        nearest = extend(nearest, ", ", brief_name(rule->nearest[i]).text);
+        nearest = extend(nearest, ", ",
+                         rule->transition->on == TRIGGER_KERNEL ? brief_name(rule->nearest[i]).text
+                                                                : rule->nearest[i]);
     if (rule->only_before_armed)
-        print_brief_item(out, "",
-                         must_format("it fits a kernel that ran only before the machine "
-                                     "was armed"));
+        print_brief_item(
+            out, "", must_format("it fits a %s that ran only before the machine was armed", kind));
+    else if (rule->range_was_empty)
+        print_brief_item(
+            out, "",
+            must_format(
+                "such a range held no launch of its own; one around a whole capture never fires"));
     else if (nearest)
-        print_brief_item(out, "", must_format("nearest kernels: %s", nearest));
+        print_brief_item(out, "", must_format("nearest %ss: %s", kind, nearest));
     free(nearest);
 }
 

@@ -167,6 +167,7 @@ static cJSON *unmatched_json(const struct unmatched_rule *rule)
     for (uint32_t i = 0; i < rule->nearest_count; i++)
         json_put(nearest, NULL, json_text(rule->nearest[i]));
     json_put(object, "only_before_armed", cJSON_CreateBool(rule->only_before_armed));
+    json_put(object, "range_was_empty", cJSON_CreateBool(rule->range_was_empty));
     return object;
 }
 
@@ -203,7 +204,8 @@ static void put_findings(cJSON *object, const struct ruling *ruling)
 
         for (uint32_t i = 0; i < verdict->hazard_count; i++)
             json_put(findings, NULL,
-                     placed(ruling, verdict->hazards[i].run, hazard_json(verdict, &verdict->hazards[i])));
+                     placed(ruling, verdict->hazards[i].run,
+                            hazard_json(verdict, &verdict->hazards[i])));
         for (uint32_t i = 0; i < verdict->unmatched_count; i++)
             json_put(unmatched, NULL,
                      placed(ruling, verdict->runs.replay, unmatched_json(&verdict->unmatched[i])));
@@ -215,7 +217,8 @@ static struct verdict sum_of(const struct ruling *ruling)
 {
     struct verdict sum = {0};
 
-    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count; each++) {
+    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count;
+         each++) {
         sum.violations += each->violations;
         sum.machines_checked += each->machines_checked;
         sum.replays_compared += each->replays_compared;
@@ -261,7 +264,8 @@ static cJSON *largest_error_json(const struct ruling *ruling)
 {
     const struct verdict *worst = NULL;
 
-    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count; each++)
+    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count;
+         each++)
         if (each->largest_op && (!worst || each->largest.max_rel_err > worst->largest.max_rel_err))
             worst = each;
     if (!worst)
@@ -286,7 +290,8 @@ static cJSON *rank_json(const struct ruling *ruling, const struct verdict *verdi
     cJSON *object = placed(ruling, verdict->runs.replay, cJSON_CreateObject());
     bool alone = is_alone(verdict->runs);
 
-    json_put(object, "eager_report", alone ? cJSON_CreateNull() : json_text(verdict->runs.eager->path));
+    json_put(object, "eager_report",
+             alone ? cJSON_CreateNull() : json_text(verdict->runs.eager->path));
     put_outcome(object, verdict);
     put_counts(object, verdict, alone);
     json_put(object, "notes", notes_json(verdict->notes, verdict->note_count));
@@ -301,7 +306,8 @@ bool render_json(const struct ruling *ruling, FILE *out)
     bool alone = true;
     bool adapter = true;
 
-    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count; each++) {
+    for (const struct verdict *each = ruling->verdicts; each < ruling->verdicts + ruling->count;
+         each++) {
         alone &= is_alone(each->runs);
         adapter &= each->runs.eager->adapter && each->runs.replay->adapter;
     }
@@ -311,8 +317,9 @@ bool render_json(const struct ruling *ruling, FILE *out)
     put_counts(object, &sum, alone);
     json_put(object, "largest_error", largest_error_json(ruling));
     json_put(object, "adapter", cJSON_CreateBool(adapter));
-    json_put(object, "notes", ruling->of_folders ? notes_json(ruling->notes, ruling->note_count)
-                                                 : notes_json(lead->notes, lead->note_count));
+    json_put(object, "notes",
+             ruling->of_folders ? notes_json(ruling->notes, ruling->note_count)
+                                : notes_json(lead->notes, lead->note_count));
     cJSON *ranks = ruling->of_folders ? json_put(object, "ranks", cJSON_CreateArray()) : NULL;
     for (uint32_t i = 0; ranks && i < ruling->count; i++)
         json_put(ranks, NULL, rank_json(ruling, &ruling->verdicts[i]));

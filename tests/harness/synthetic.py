@@ -194,7 +194,9 @@ class SyntheticRun:
     def _output(self, index: int, data: bytes, begin: int, end: int) -> list:
         return [index, self._blob(data), begin, end, f"{region_hash(data):x}"]
 
-    def _transfer(self, kind: str, access: str, region: dict, data: bytes, before: int, flags: dict) -> None:
+    def _transfer(
+        self, kind: str, access: str, region: dict, data: bytes, before: int, flags: dict
+    ) -> None:
         region = {**region, "bytes": len(data), "bounds": "call", "access": access}
         seen = {"in": [before], "out": [self._output(0, data, 0, len(data))]}
         if kind == "upload" and self._nodes is None:
