@@ -202,7 +202,8 @@ void report_observe(struct report_writer *writer, cJSON *record, const struct op
         json_put(before, NULL, store_snapshot(writer, &seen->before, download));
         if (after->form == SNAPSHOT_NONE && !seen->upload_hash)
             continue;
-        if (op->regions[i].access == ACCESS_UNKNOWN && seen->before.form != SNAPSHOT_NONE)
+        if (!download && op->regions[i].access != ACCESS_WRITE &&
+            seen->before.form != SNAPSHOT_NONE)
             written = snapshot_change(&seen->before, after);
         if (written.begin == written.end)
             continue;
