@@ -1,7 +1,6 @@
 """What signatures add to a PyTorch program's start-up, and which ghost pointers they remove."""
 
 import resource
-import statistics
 
 from harness import REPO
 from harness.touches import Tally, tally_run
@@ -26,14 +25,19 @@ def cpu_seconds(gpu, setting, cache):
 
 
 def start_up(gpu):
+    """Other work on the machine only ever adds to a time, so the least of each kind counts."""
     cpu_seconds(gpu, "auto", "warm")
-    warm, cold = [], []
-    for number in range(ROUNDS):
-        off = cpu_seconds(gpu, "off", "warm")
-        warm.append(100 * (cpu_seconds(gpu, "auto", "warm") / off - 1))
-        cold.append(100 * (cpu_seconds(gpu, "auto", f"cold-{number}") / off - 1))
-    yield Figure("CPU time added to start-up, warm cache", statistics.median(warm), 10, "%")
-    yield Figure("CPU time added to start-up, empty cache", statistics.median(cold), None, "%")
+    rounds = [
+        [
+            cpu_seconds(gpu, "off", "warm"),
+            cpu_seconds(gpu, "auto", "warm"),
+            cpu_seconds(gpu, "auto", f"cold-{number}"),
+        ]
+        for number in range(ROUNDS)
+    ]
+    off, warm, cold = map(min, zip(*rounds, strict=True))
+    yield Figure("CPU time added to start-up, warm cache", 100 * (warm / off - 1), 10, "%")
+    yield Figure("CPU time added to start-up, empty cache", 100 * (cold / off - 1), None, "%")
 
 
 def ghosts(gpu):
