@@ -31,7 +31,7 @@ def pytest_report_header(config):
 
 def pytest_collection_modifyitems(config, items):
     unavailable = {"standin": config.stash[MACHINE].real_gpu, "checkout": not IN_CHECKOUT}
-    unavailable["in_process"] = bool(config.stash[MACHINE].asan_runtime)
+    unavailable["in_process"] = unavailable["volume"] = bool(config.stash[MACHINE].asan_runtime)
 
     def applies(item):
         return not any(unavailable.get(marker.name) for marker in item.iter_markers())

@@ -221,6 +221,7 @@ def test_a_violation_is_kept_though_the_program_never_waits_for_it(gpu):
     assert len(violations(record(gpu, "[ss] g1", LEVEL="trace"))) == 1
 
 
+@pytest.mark.volume
 def test_a_million_violations_are_counted_and_the_first_hundred_kept(gpu):
     # Sixteen machines fail at each kernel, which takes a sixteenth of the launches.
     rules = [machine(transition("increment*", "idle", "stuck"), name=f"m{n}") for n in range(16)]
