@@ -158,7 +158,7 @@ def test_damaged_report_or_wrong_kind_of_path_is_refused(runs):
 
 
 def exchange(rank, staged, total, sent=1.5):
-    """Rank 1 only sends. `staged` is what it leaves in shared memory in the replay's second step."""
+    """Rank 1 only sends. `staged` is what it leaves in shared memory in the second replay."""
 
     def work(run):
         x, staging, out = (run.tensor("float32", 2) for _ in range(3))
