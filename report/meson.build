@@ -17,7 +17,7 @@ report_judging = declare_dependency(
     'read/alloc.c', 'read/clocks.c', 'read/contention.c', 'read/decode.c', 'read/document.c',
     'read/fields.c', 'read/flow.c', 'read/folder.c', 'read/graphs.c', 'read/index_map.c',
     'read/labels.c', 'read/names.c', 'read/phases.c', 'read/process.c', 'read/reader.c',
-    'read/run.c', 'read/scope.c', 'read/shapes.c', 'read/tracing.c', 'read/values.c',
+    'read/run.c', 'read/scope.c', 'read/shapes.c', 'read/skim.c', 'read/tracing.c', 'read/values.c',
     'judge/align.c', 'judge/alone.c', 'judge/around.c', 'judge/asserts.c', 'judge/claims.c',
     'judge/compare.c', 'judge/compare_digests.c', 'judge/compare_values.c', 'judge/examine.c',
     'judge/gaps.c', 'judge/infer.c', 'judge/inputs.c', 'judge/intake.c', 'judge/lanes.c',

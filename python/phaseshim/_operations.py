@@ -41,6 +41,10 @@ class Operation:
     node: int | None = field(repr=False)
     range: str | None
     source: Source | None = field(repr=False)
+    correlation: int | None = field(repr=False)
+    node_id: str | None = field(repr=False)
+    device_time: tuple[int, int] | None = field(repr=False)
+    late: bool = field(repr=False)
     inputs: tuple[TensorInfo, ...] = field(repr=False)
     outputs: tuple[TensorInfo, ...] = field(repr=False)
 

@@ -133,20 +133,52 @@ static char *check_target(const char *path)
     return NULL;
 }
 
-static char *run_dump(const struct request *request, struct subject *subject)
+/* An output by its operation's id needs little of the report. Anything that goes wrong is left for
+ * a full reading to explain. */
+static bool fetch_quickly(const struct request *request, struct tensor *tensor)
+{
+    struct filter unfiltered = {0};
+    struct subject subject;
+    struct stat file;
+    uint64_t id;
+
+    if (!parse_count(request->operands[1], &id) || request->tensor.role != ROLE_OUTPUT ||
+        memcmp(&request->filter, &unfiltered, sizeof unfiltered) != 0 ||
+        stat(request->operands[0], &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    const struct op *op = subject_skim(request->operands[0], id, &subject);
+    char *problem = op ? tensor_fetch(&subject, op, request->tensor, tensor) : NULL;
+    bool fetched = op && !problem;
+
+    if (!fetched)
+        tensor_free(tensor);
+    free(problem);
+    subject_close(&subject);
+    return fetched;
+}
+
+static char *fetch(const struct request *request, struct subject *subject, struct tensor *tensor)
 {
     struct filter filter = filter_with(request, request->operands[1]);
+    const struct op *op;
+
+    if (fetch_quickly(request, tensor))
+        return NULL;
+    char *problem = subject_open(request->operands[0], subject);
+
+    if (!problem)
+        problem = select_one(subject, &filter, &op);
+    return problem ? problem : tensor_fetch(subject, op, request->tensor, tensor);
+}
+
+static char *run_dump(const struct request *request, struct subject *subject)
+{
     const char *target = request->operands[2];
     struct tensor tensor = {0};
-    const struct op *op;
     char *problem = check_target(target);
 
     if (!problem)
-        problem = subject_open(request->operands[0], subject);
-    if (!problem)
-        problem = select_one(subject, &filter, &op);
-    if (!problem)
-        problem = tensor_fetch(subject, op, request->tensor, &tensor);
+        problem = fetch(request, subject, &tensor);
     if (!problem && strcmp(target, "-") == 0)
         npy_write(&tensor, stdout);
     else if (!problem && !(problem = write_file(target, &tensor)))

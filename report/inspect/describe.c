@@ -68,6 +68,7 @@ static void put_identity(cJSON *object, const struct subject *subject, const str
              count_or_null(in_graph(op), in_graph(op) ? run->graphs[op->site->graph - 1].id : 0));
     json_put(object, "node", count_or_null(in_graph(op), op->site->node));
     whereabouts_put(object, run, op);
+    tracing_put(object, run, op);
 }
 
 static cJSON *statistics_json(const struct tensor *tensor)

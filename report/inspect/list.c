@@ -67,19 +67,23 @@ static void tabulate_operations(const struct subject *subject, struct selection 
                                 FILE *out)
 {
     static const char *const titles[] = {"id",   "step",      "replay",  "graph",
-                                         "node", "operation", "outputs", "where"};
+                                         "node", "start (us)", "time (us)", "operation", "outputs", "where"};
     const struct run *run = &subject->run;
     struct table table = TABLE(titles);
 
     for (uint32_t i = 0; i < selection.count; i++) {
         const struct op *op = selection.ops[i];
+        const struct device_time *time = op_device_time(run, op);
 
         table_add(&table, count_text(op_id(run, op)));
         table_add(&table, count_text(op->step));
         table_add(&table, in_graph(op) ? count_text(op->replay) : NULL);
         table_add(&table, in_graph(op) ? count_text(run->graphs[op->site->graph - 1].id) : NULL);
         table_add(&table, in_graph(op) ? count_text(op->site->node) : NULL);
-        table_add(&table, must_format("%s", subject_short_name(subject, op)));
+        table_add(&table, time ? must_format("%.3f", (double)time->start / 1e3) : NULL);
+        table_add(&table, time ? must_format("%.3f", (double)(time->end - time->start) / 1e3) : NULL);
+        table_add(&table, must_format("%s%s", subject_short_name(subject, op),
+                                      launch_of(run, op)->late ? " (late)" : ""));
         table_add(&table, outputs_text(subject, op));
         table_add(&table, whereabouts_text(run, op));
     }
@@ -114,7 +118,7 @@ static void group_add(struct group *group, const struct op *op)
 }
 
 /* Groups come in the order of their first operations. */
-static struct group *gather(struct selection selection, bool by_graph, uint32_t *count)
+static struct group *gather(const struct run *run, struct selection selection, bool by_graph, uint32_t *count)
 {
     struct index_map places = {0};
     struct group *groups = must_alloc(1, sizeof *groups);
@@ -124,7 +128,7 @@ static struct group *gather(struct selection selection, bool by_graph, uint32_t 
 
         if (by_graph && !in_graph(op))
             continue;
-        uint32_t *place = index_map_at(&places, by_graph ? op->site->graph : op->step);
+        uint32_t *place = index_map_at(&places, by_graph ? run->graphs[op->site->graph - 1].id : op->step);
 
         if (!*place) {
             groups = must_grow(groups, *count, sizeof *groups);
@@ -200,7 +204,7 @@ static void list_groups(const struct run *run, struct selection selection, bool 
     static const char *const graph_titles[] = {"graph",      "nodes",  "launches", "replays",
                                                "operations", "probed", "note"};
     uint32_t count = 0;
-    struct group *groups = gather(selection, by_graph, &count);
+    struct group *groups = gather(run, selection, by_graph, &count);
 
     if (json) {
         struct json_list list = json_list_begin(out, by_graph ? "graphs" : "steps");

@@ -1,6 +1,6 @@
 #include "report/inspect/mapping.h"
 
-#include "report/judge/align.h"
+#include "report/judge/lanes.h"
 #include "report/judge/turn.h"
 
 static struct runs runs_of(struct subjects subjects)
@@ -30,7 +30,7 @@ void mapping_align(struct subjects subjects)
 
     forget_partners(runs.eager);
     forget_partners(runs.replay);
-    align_runs(runs);
+    lanes_align(runs);
     /* Padding inside an axis shows only in comparing, and passes from each tensor to the next. */
     for (uint32_t i = 0; i < runs.eager->op_count; i++) {
         struct turn turn = {.index = i};

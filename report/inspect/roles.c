@@ -25,9 +25,10 @@ static bool made_change(const struct op *op, uint32_t region)
     return changed(&op->seen[region]) && !op->around && owns_change(op, region);
 }
 
-static bool is_telling(const struct op *op)
+/* A late probe lists all that the kernel may have written. */
+static bool is_telling(const struct run *run, const struct op *op)
 {
-    for (uint32_t r = 0; op_kind(op) == OP_KERNEL && r < region_count(op); r++)
+    for (uint32_t r = 0; op_kind(op) == OP_KERNEL && !launch_of(run, op)->late && r < region_count(op); r++)
         if (made_change(op, r))
             return true;
     return false;
@@ -69,7 +70,7 @@ void habits_learn(const struct run *run, struct habits *habits)
     uint32_t count = 0;
 
     for (const struct op *op = run->ops; op < run->ops + run->op_count; op++)
-        if (is_telling(op) && tally.launches[op->site->op.kernel] < TELLING_LAUNCHES) {
+        if (is_telling(run, op) && tally.launches[op->site->op.kernel] < TELLING_LAUNCHES) {
             tally.launches[op->site->op.kernel]++;
             count_arguments(&tally, op);
             *APPEND(telling, count) = op;
@@ -98,18 +99,23 @@ static unsigned written_arguments(const struct habits *habits, const struct op *
     return count;
 }
 
-uint64_t evident_outputs(const struct habits *habits, const struct op *op)
+uint64_t evident_outputs(const struct run *run, const struct habits *habits, const struct op *op)
 {
-    uint64_t outputs = 0;
+    uint64_t habitual = 0;
+    uint64_t changes = 0;
 
     /* A copy lists its target first, and a download what the host got. */
     if (op_kind(op) != OP_KERNEL)
         return region_count(op) > 0;
-    for (uint32_t r = 0; r < region_count(op); r++)
-        if (made_change(op, r) || op_region(op, r)->access == ACCESS_WRITE ||
-            (op_region(op, r)->access != ACCESS_READ && written_arguments(habits, op, r)))
-            outputs |= UINT64_C(1) << r;
-    return outputs;
+    for (uint32_t r = 0; r < region_count(op); r++) {
+        const struct region *region = op_region(op, r);
+
+        if (region->access == ACCESS_WRITE ||
+            (region->access != ACCESS_READ && written_arguments(habits, op, r)))
+            habitual |= UINT64_C(1) << r;
+        changes |= (uint64_t)made_change(op, r) << r;
+    }
+    return habitual && launch_of(run, op)->late ? habitual : habitual | changes;
 }
 
 /* Stack junk lies inside structs, so a pointer that is a parameter of its own is real. */
@@ -131,7 +137,13 @@ static uint64_t lone_pointers(const struct run *run, const struct op *op)
 
 static uint64_t real_pointers(const struct run *run, const struct op *op)
 {
-    return op->site->steady | lone_pointers(run, op);
+    uint64_t real = op->site->steady | lone_pointers(run, op);
+
+    /* A watch adds a region that the kernel was not given. */
+    for (uint32_t r = 0; op_kind(op) == OP_KERNEL && r < region_count(op); r++)
+        if (!op_region(op, r)->arg_count)
+            real &= ~(UINT64_C(1) << r);
+    return real;
 }
 
 /* Words in a struct that point further into an output's tensor see its change too. */
@@ -194,7 +206,7 @@ static bool is_read_as_well(const struct op *op, uint32_t region)
 
 struct roles roles_of(const struct run *run, const struct habits *habits, const struct op *op)
 {
-    uint64_t outputs = evident_outputs(habits, op);
+    uint64_t outputs = evident_outputs(run, habits, op);
     uint64_t real = real_pointers(run, op);
     struct roles roles = {0};
 

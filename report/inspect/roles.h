@@ -11,7 +11,7 @@ extern const char *const role_names[ROLE_COUNT];
 
 /* Only so many launches of a kernel are looked at, the first that changed something. So one tensor
  * can be fetched without decoding the whole report. */
-enum { TELLING_LAUNCHES = 32 };
+enum { TELLING_LAUNCHES = 16 };
 
 /* The arguments through which each kernel was seen to write. */
 struct habits {
@@ -31,7 +31,7 @@ struct roles roles_of(const struct run *run, const struct habits *habits, const 
 
 /* A bit for each output that follows from the operation and its kernel's habits alone. Where there
  * is none, roles_of goes by the rest of the run. */
-uint64_t evident_outputs(const struct habits *habits, const struct op *op);
+uint64_t evident_outputs(const struct run *run, const struct habits *habits, const struct op *op);
 
 /* The region's number in that role, or -1. */
 int role_number(const struct roles *roles, enum role role, int region);

@@ -53,6 +53,26 @@ static char *place_text(const struct side *side)
     return whereabouts_text(&side->subject->run, side->op);
 }
 
+static char *tracing_text(const struct side *side)
+{
+    const struct launch *launch = launch_of(&side->subject->run, side->op);
+    const struct device_time *time = op_device_time(&side->subject->run, side->op);
+    struct text_builder builder;
+
+    if (!launch->correlation)
+        return NULL;
+    FILE *out = text_begin(&builder);
+
+    fprintf(out, "correlation %" PRIu32, launch->correlation);
+    if (side->op->site->node_id)
+        fprintf(out, ", node id %" PRIx64, side->op->site->node_id);
+    if (time)
+        fprintf(out, ", %.3f us on the device", (double)(time->end - time->start) / 1e3);
+    if (launch->late)
+        fputs("; it bypassed the hooks, and was probed late", out);
+    return text_end(&builder);
+}
+
 static struct piece dimensions_text(const uint32_t *dimensions)
 {
     return axes_text((struct axes){{dimensions[0], dimensions[1], dimensions[2]}, 3});
@@ -274,6 +294,7 @@ static void print_launch(struct sheet sheet, const struct side *sides)
     print_row(sheet, sides, "id", id_text, false);
     print_row(sheet, sides, "when", moment_text, false);
     print_row(sheet, sides, "where", place_text, false);
+    print_row(sheet, sides, "CUPTI", tracing_text, false);
     print_row(sheet, sides, "launch", launch_text, true);
     print_arguments(sheet, sides);
 }

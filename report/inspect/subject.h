@@ -11,6 +11,9 @@ struct subject {
 
 /* As run_read. Either way the subject is then given to subject_close. */
 char *subject_open(const char *path, struct subject *subject);
+
+/* As run_skim. It gives the operation only if its outputs are those of a full reading. */
+const struct op *subject_skim(const char *path, uint64_t id, struct subject *subject);
 void subject_close(struct subject *subject);
 
 const char *subject_short_name(const struct subject *subject, const struct op *op);

@@ -83,7 +83,7 @@ char *why_roles_are_unknown(const struct subject *subject, const struct op *op, 
 
     if (!region_count(op))
         return op->site->op.incomplete ? not_kept(subject, op, what, why_unprobed(run, op)) : NULL;
-    if (op_kind(op) != OP_KERNEL || evident_outputs(&subject->habits, op))
+    if (op_kind(op) != OP_KERNEL || evident_outputs(run, &subject->habits, op))
         return NULL;
     if (!op->probed || op->around)
         return not_kept(subject, op, what, why_unprobed(run, op));

@@ -117,6 +117,24 @@ static uint64_t ring_needed(const struct run *run, struct retake retake, const c
     return smaller(4 * bytes, LARGEST_RING);
 }
 
+/* Nobody can send a signal at the same step again, but a program that arms itself does it anew,
+ * and the window then counts from there. */
+static void put_window(FILE *out, const struct run_scope *scope, struct retake retake)
+{
+    bool by_signal = scope->arm && strcmp(scope->arm, "api") != 0;
+    uint64_t base = by_signal ? 0 : scope_armed_at(scope, retake.first_step);
+    uint64_t skipped = base ? base - 1 : 0;
+    bool rearms = !by_signal && scope_armed_at(scope, retake.last_step) != base;
+    uint64_t first = rearms ? 1 : retake.first_step - skipped;
+    uint64_t last = retake.last_step - skipped;
+
+    fprintf(out, "PHASESHIM_STEPS=%" PRIu64, first);
+    if (last > first)
+        fprintf(out, "-%" PRIu64 "%s", last, scope->every > 1 ? " PHASESHIM_EVERY=1" : "");
+    if (scope->arm)
+        fprintf(out, " PHASESHIM_ARM=%s", base ? "api" : "start");
+}
+
 char *retake_variables(const struct run *run, struct retake retake)
 {
     const struct run_scope *scope = &run->scope;
@@ -127,10 +145,14 @@ char *retake_variables(const struct run *run, struct retake retake)
     retake.bytes = rounded_size(smaller(larger(retake.bytes, 1), LARGEST_VALUES));
     uint64_t ring = ring_needed(run, retake, glob);
 
-    fprintf(out, RETAKE_START "PHASESHIM_STEPS=%" PRIu64, retake.first_step);
-    if (retake.last_step > retake.first_step)
-        fprintf(out, "-%" PRIu64 "%s", retake.last_step,
-                scope->every > 1 ? " PHASESHIM_EVERY=1" : "");
+    fputs(RETAKE_START, out);
+    put_window(out, scope, retake);
+    if (retake.watch)
+        fprintf(out, " PHASESHIM_WATCH=%" PRIu32, retake.watch);
+    if (scope->ranges)
+        put_variable(out, "RANGES", "");
+    if (scope->graphs)
+        put_variable(out, "GRAPHS", "");
     if (scope->step_kernel)
         put_variable(out, "STEP_KERNEL", scope->step_kernel);
     if (retake.kernel || scope->kernels)
@@ -145,10 +167,20 @@ char *retake_variables(const struct run *run, struct retake retake)
     return text_end(&builder);
 }
 
+/* As the window counts it; 0 while that waits to be armed. */
+static uint64_t counted_step(const struct run_scope *scope, uint64_t step)
+{
+    uint64_t armed_at = scope_armed_at(scope, step);
+
+    return armed_at ? step - armed_at + 1 : 0;
+}
+
 static bool step_was_probed(const struct run_scope *scope, uint64_t step)
 {
-    return step >= scope->first_step && step <= scope->last_step &&
-           (step - scope->first_step) % scope->every == 0;
+    uint64_t counted = counted_step(scope, step);
+
+    return counted >= scope->first_step && counted <= scope->last_step &&
+           (counted - scope->first_step) % scope->every == 0;
 }
 
 /* A graph is probed as a whole if any of its steps is. */
@@ -160,26 +192,43 @@ static bool launch_was_sampled(const struct run *run, const struct launch *launc
     return false;
 }
 
+static char *why_not_sampled(const struct run_scope *scope, uint64_t step)
+{
+    uint64_t counted = counted_step(scope, step);
+
+    if (!counted)
+        return must_format("step %" PRIu64 " lies before the window of probed steps, which "
+                           "PHASESHIM_ARM=%.20s had not opened",
+                           step, scope->arm);
+    if (counted < scope->first_step)
+        return must_format("step %" PRIu64 " lies before the window of probed steps, which opens "
+                           "at step %" PRIu64,
+                           step, step - counted + scope->first_step);
+    if (counted > scope->last_step)
+        return must_format("step %" PRIu64 " lies after the window of probed steps, which closes "
+                           "at step %" PRIu64,
+                           step, step - counted + scope->last_step);
+    return must_format("PHASESHIM_EVERY=%" PRIu64 " did not sample step %" PRIu64, scope->every,
+                       step);
+}
+
 char *why_excluded(const struct run *run, const struct op *op)
 {
     const struct run_scope *scope = &run->scope;
-    bool sampled = launch_was_sampled(run, launch_of(run, op));
+    const struct launch *launch = launch_of(run, op);
 
     if (op_kind(op) == OP_DOWNLOAD)
         return NULL;
     if (scope->level == SCOPE_TRACE)
         return must_format("PHASESHIM_LEVEL=trace probes nothing");
-    if (!sampled && op->step < scope->first_step)
-        return must_format("step %" PRIu64 " lies before the window of probed steps, which opens "
-                           "at step %" PRIu64,
-                           op->step, scope->first_step);
-    if (!sampled && op->step > scope->last_step)
-        return must_format("step %" PRIu64 " lies after the window of probed steps, which closes "
-                           "at step %" PRIu64,
-                           op->step, scope->last_step);
-    if (!sampled)
-        return must_format("PHASESHIM_EVERY=%" PRIu64 " did not sample step %" PRIu64, scope->every,
-                           op->step);
+    if (!launch_was_sampled(run, launch))
+        return why_not_sampled(scope, op->step);
+    if (in_graph(op) && scope->graphs &&
+        !fits_spans(scope->graphs, run->graphs[op->site->graph - 1].id))
+        return must_format("PHASESHIM_GRAPHS did not select its graph");
+    if (scope->ranges && !range_fits(&run->labels, op->site->label.range, scope->ranges) &&
+        !range_fits(&run->labels, launch->label.range, scope->ranges))
+        return must_format("PHASESHIM_RANGES did not select a range that it lies in");
     if (op_kind(op) == OP_KERNEL && scope->kernels && !fits_globs(scope->kernels, op_name(run, op)))
         return must_format("PHASESHIM_KERNELS did not select this kernel");
     return NULL;
@@ -197,6 +246,8 @@ static char *why_impossible(const struct run *run, const struct op *op)
         return must_format("its graph can be probed only around the whole launch (%s); take it "
                            "from the eager run",
                            obstacle);
+    if (launch_of(run, op)->late && !op->probed)
+        return must_format("its launch bypassed the hooks; take it from an operation that reads it");
     if (!region_count(op) && op->site->op.incomplete)
         return must_format("the memory that it touches is not known; take it from an operation "
                            "that reads it");
@@ -206,7 +257,7 @@ static char *why_impossible(const struct run *run, const struct op *op)
 /* Takes over `reason`. */
 static char *with_retake(char *reason, const struct run *run, const struct op *op, uint64_t bytes)
 {
-    struct retake retake = {op->step, op->step, bytes,
+    struct retake retake = {op->step, op->step, bytes, 0,
                             op_kind(op) == OP_KERNEL ? op_name(run, op) : NULL};
     char *variables = retake_variables(run, retake);
     char *text = bytes > LARGEST_VALUES
@@ -284,6 +335,9 @@ char *why_not_kept(const struct run *run, const struct op *op, uint32_t region, 
 
     if (reason)
         return reason;
+    if (!blob && launch_of(run, op)->late)
+        return must_format("its launch bypassed the hooks, so it was probed only afterwards; take it "
+                           "from the operation that wrote it");
     if (blob && values_form(run->values, blob) != SNAPSHOT_DIGESTS)
         return must_format("%s" VALUES_SUFFIX " is damaged or cut short; copy it again", run->path);
     if (op_kind(op) == OP_UPLOAD && !in_graph(op) && size > UPLOAD_VALUES_LIMIT)

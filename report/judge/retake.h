@@ -21,6 +21,7 @@ struct retake {
     uint64_t first_step;
     uint64_t last_step;
     uint64_t bytes;
+    uint32_t watch;     /* a tensor's id, or 0 */
     const char *kernel; /* the name of the only kernel that matters; NULL for all */
 };
 

@@ -46,6 +46,7 @@ static void decode_region(struct decoder *decoder, const cJSON *object, struct r
     region->host_visible = field_flag(object, "host_visible");
     region->shared = field_flag(object, "shared");
     region->captured = field_flag(object, "captured");
+    region->watched = field_flag(object, "watched");
     region->arg_count = field_counts(fields, object, "arg", args, MAX_REGION_ARGS);
     for (unsigned i = 0; i < region->arg_count; i++)
         region->args[i] = (uint16_t)args[i];
@@ -54,8 +55,10 @@ static void decode_region(struct decoder *decoder, const cJSON *object, struct r
     /* Memory with no known owner is its own, by address. */
     uint64_t id = field_count_or_zero(fields, object, "owner", UINT32_MAX);
     uint32_t *owner = index_map_at(&decoder->owners, id ? id : region->address | 2 * MAX_ADDRESS);
-    if (!*owner)
-        *owner = ++decoder->run->owner_count;
+    if (!*owner) {
+        *APPEND(decoder->run->owner_ids, decoder->run->owner_count) = (uint32_t)id;
+        *owner = decoder->run->owner_count;
+    }
     region->owner = *owner - 1;
 }
 
@@ -214,9 +217,10 @@ static void decode_instantiate(struct decoder *decoder, const cJSON *record)
 {
     struct run *run = decoder->run;
     uint64_t id = field_count(&decoder->fields, record, "graph", UINT32_MAX);
+    uint64_t number = field_count_or_zero(&decoder->fields, record, "number", UINT32_MAX);
 
     *APPEND(run->graphs, run->graph_count) = (struct graph){
-        .id = (uint32_t)id, .instantiated_at = run->op_count, .capture = decoder->capture};
+        .id = (uint32_t)(number ? number : id), .instantiated_at = run->op_count, .capture = decoder->capture};
     *index_map_at(&decoder->graphs, id) = run->graph_count;
 }
 
@@ -381,6 +385,14 @@ static void decode_device(struct decoder *decoder, const cJSON *record)
     process_add_gpu(&decoder->run->process, &decoder->fields, record);
 }
 
+static void decode_arm(struct decoder *decoder, const cJSON *record)
+{
+    struct run_scope *scope = &decoder->run->scope;
+
+    *APPEND(scope->armings, scope->arming_count) =
+        field_count(&decoder->fields, record, "step", MAX_COUNT);
+}
+
 static void decode_adapter(struct decoder *decoder, const cJSON *record)
 {
     (void)record;
@@ -413,7 +425,7 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"adapter", decode_adapter},
         {"gap", decode_gap},
         {"capture", decode_capture},
-        {"arm", NULL},
+        {"arm", decode_arm},
         {"free", NULL},
         {"device", decode_device},
         {"libraries", NULL},

@@ -7,6 +7,7 @@
 
 struct decoder {
     struct run *run;
+    struct skim *skim; /* NULL to decode every record */
     struct fields fields;
     size_t bad_offset; /* of the record that holds fields.bad */
 

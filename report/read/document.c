@@ -33,34 +33,51 @@ static cJSON *take_value(struct cursor *cursor)
                                      &cursor->at, false);
 }
 
-static bool take_records(struct cursor *cursor, void (*visit)(const cJSON *, size_t, void *),
-                         void *closure)
+static bool skip_record(struct cursor *cursor, struct visitor visitor)
+{
+    if (!visitor.skips || is_at_end(cursor))
+        return false;
+    const char *end = memchr(cursor->at, '\n', (size_t)(cursor->end - cursor->at));
+
+    if (!end)
+        return false;
+    end -= end[-1] == ',';
+    if (end == cursor->at || end[-1] != '}' ||
+        !visitor.skips(cursor->at, (size_t)(end - cursor->at), visitor.closure))
+        return false;
+    cursor->at = end;
+    return true;
+}
+
+static bool take_records(struct cursor *cursor, struct visitor visitor)
 {
     if (!take(cursor, '['))
         return false;
     if (take(cursor, ']'))
         return true;
     do {
+        if (skip_record(cursor, visitor))
+            continue;
         size_t offset = (size_t)(cursor->at - cursor->start) + strspn(cursor->at, WHITESPACE);
         cJSON *record = take_value(cursor);
 
         if (!record)
             return false;
-        visit(record, offset, closure);
+        visitor.visit(record, offset, visitor.closure);
         cJSON_Delete(record);
     } while (take(cursor, ','));
     return take(cursor, ']');
 }
 
 static bool take_member(struct cursor *cursor, struct document *document,
-                        void (*visit)(const cJSON *, size_t, void *), void *closure)
+                        struct visitor visitor)
 {
     cJSON *key = take_value(cursor);
     bool taken = cJSON_IsString(key) && take(cursor, ':');
 
     if (taken && strcmp(key->valuestring, "records") == 0 && !document->has_records) {
         document->has_records = true;
-        taken = take_records(cursor, visit, closure);
+        taken = take_records(cursor, visitor);
     } else if (taken) {
         cJSON *value = take_value(cursor);
 
@@ -90,8 +107,7 @@ static bool looks_cut(const struct cursor *cursor)
 }
 
 struct document document_walk(const char *text, size_t size,
-                              void (*visit)(const cJSON *record, size_t offset, void *closure),
-                              void *closure)
+                              struct visitor visitor)
 {
     struct document document = {.header = cJSON_CreateObject()};
     struct cursor cursor = {text, text, text + size};
@@ -100,7 +116,7 @@ struct document document_walk(const char *text, size_t size,
         cursor.at += strlen(BYTE_ORDER_MARK);
     bool sound = take(&cursor, '{');
     for (bool more = sound; more; more = sound && take(&cursor, ','))
-        sound = take_member(&cursor, &document, visit, closure);
+        sound = take_member(&cursor, &document, visitor);
 
     if (!sound || !take(&cursor, '}'))
         document.status = looks_cut(&cursor) ? DOCUMENT_CUT : DOCUMENT_MALFORMED;

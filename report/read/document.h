@@ -15,7 +15,13 @@ struct document {
     size_t stopped_at; /* the offset of the cut or the fault */
 };
 
-/* `text` has a NUL after its `size` bytes. A record is borrowed for the call. */
-struct document document_walk(const char *text, size_t size,
-                              void (*visit)(const cJSON *record, size_t offset, void *closure),
-                              void *closure);
+struct visitor {
+    /* The record is borrowed for the call. */
+    void (*visit)(const cJSON *record, size_t offset, void *closure);
+    /* If set, it is asked about each record that looks to be one line, before that is parsed. */
+    bool (*skips)(const char *line, size_t length, void *closure);
+    void *closure;
+};
+
+/* `text` has a NUL after its `size` bytes. */
+struct document document_walk(const char *text, size_t size, struct visitor visitor);

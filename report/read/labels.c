@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/read/alloc.h"
+#include "report/read/scope.h"
 
 /* A program that never pops its ranges nests them without end. */
 enum { DEEPEST_PATH = 8 };
@@ -81,6 +82,14 @@ char *range_path(const struct labels *labels, uint32_t range)
         depth++;
     }
     return path;
+}
+
+bool range_fits(const struct labels *labels, uint32_t range, const char *globs)
+{
+    for (; range; range = labels->ranges[range - 1].parent)
+        if (fits_globs(globs, labels->ranges[range - 1].name))
+            return true;
+    return false;
 }
 
 void labels_free(struct labels *labels)

@@ -42,4 +42,7 @@ struct label label_decode(const struct labels *labels, struct fields *fields, co
 /* "decode/layers.3.attn", outermost first, for the caller to free. NULL for range 0. */
 char *range_path(const struct labels *labels, uint32_t range);
 
+/* Whether the range, or one around it, fits one of the globs. */
+bool range_fits(const struct labels *labels, uint32_t range, const char *globs);
+
 void labels_free(struct labels *labels);

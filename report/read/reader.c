@@ -8,6 +8,7 @@
 #include "report/read/decode.h"
 #include "report/read/document.h"
 #include "report/read/flow.h"
+#include "report/read/skim.h"
 #include "report/values_format.h"
 
 #define RECORD_ONE "record one with PHASESHIM_OUTPUT=FILE LD_PRELOAD=libphaseshim.so"
@@ -160,10 +161,10 @@ static char *open_values(struct run *run)
     return problem;
 }
 
-static char *decode_text(struct run *run, const char *text, size_t size)
+static char *decode_text(struct run *run, const char *text, size_t size, struct skim *skim)
 {
-    struct decoder decoder = {.run = run};
-    struct document document = document_walk(text, size, decode_record, &decoder);
+    struct decoder decoder = {.run = run, .skim = skim};
+    struct document document = document_walk(text, size, (struct visitor){decode_record, skim ? skim_skips : NULL, &decoder});
     char *problem = check_document(&document, &decoder, text, size);
 
     run->report_bytes = size;
@@ -189,7 +190,7 @@ static struct gpu busiest_gpu(const struct run *run)
     return busiest;
 }
 
-char *run_read(const char *path, struct run *run)
+static char *read_report(const char *path, struct run *run, struct skim *skim)
 {
     size_t size = 0;
 
@@ -201,7 +202,7 @@ char *run_read(const char *path, struct run *run)
                                            : "give the file that PHASESHIM_OUTPUT named");
 
     /* Other JSON, such as a profiler's trace, would take many times its size to parse. */
-    char *problem = strstr(text, REPORT_FORMAT) ? decode_text(run, text, size)
+    char *problem = strstr(text, REPORT_FORMAT) ? decode_text(run, text, size, skim)
                                                 : refuse_foreign(run, text, size);
 
     free(text);
@@ -211,5 +212,21 @@ char *run_read(const char *path, struct run *run)
     run->gpu = busiest_gpu(run);
     problem = open_values(run);
     flow_trace(run);
+    return problem;
+}
+
+char *run_read(const char *path, struct run *run)
+{
+    return read_report(path, run, NULL);
+}
+
+char *run_skim(const char *path, uint64_t id, uint32_t examples, struct run *run,
+               const struct op **op)
+{
+    struct skim skim = {.wanted = id, .examples = examples};
+    char *problem = read_report(path, run, &skim);
+
+    *op = !problem && id - skim.skipped - 1 < run->op_count ? &run->ops[id - skim.skipped - 1] : NULL;
+    index_map_free(&skim.kept);
     return problem;
 }

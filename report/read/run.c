@@ -35,6 +35,7 @@ void run_free(struct run *run)
     free(run->graphs);
     free(run->kernel_names);
     free(run->allocations);
+    free(run->owner_ids);
     free(run->owner_writers);
     free(run->owner_groupings);
     *run = (struct run){0};

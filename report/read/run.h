@@ -90,7 +90,7 @@ struct edge {
 };
 
 struct graph {
-    uint32_t id;         /* the report's */
+    uint32_t id; /* as the program instantiated it, so the same through updates */
     struct site **sites; /* one per node; NULL for a node that is no operation */
     uint32_t node_count;
     uint32_t announced_nodes;
@@ -157,6 +157,7 @@ struct run {
     struct span *allocations;
     uint32_t allocation_count;
     uint32_t owner_count;
+    uint32_t *owner_ids; /* the report's, which PHASESHIM_WATCH takes; 0 for none */
     uint32_t *owner_writers;          /* how many sites write each owner */
     struct grouping *owner_groupings; /* for the judge to find */
 };
@@ -164,6 +165,12 @@ struct run {
 /* On failure gives a sentence, for the caller to free, that names the file and what to do.
  * Either way the run is then given to run_free. */
 char *run_read(const char *path, struct run *run);
+
+/* The same, far sooner, for the operation with this id; `op` is NULL if there is none. Of the rest,
+ * only so many of each kernel's first launches that changed something are sure to be there. Ids,
+ * replays and writers are therefore wrong. */
+char *run_skim(const char *path, uint64_t id, uint32_t examples, struct run *run,
+               const struct op **op);
 void run_free(struct run *run);
 
 /* The kernel's demangled name, or the kind of copy. */

@@ -35,6 +35,12 @@ void scope_decode(const cJSON *settings, struct run_scope *scope)
         .first_step = count_or(settings, "first_step", 1),
         .last_step = count_or(settings, "last_step", UINT64_MAX),
         .kernels = text_or_null(settings, "kernels"),
+        .ranges = text_or_null(settings, "ranges"),
+        .graphs = text_or_null(settings, "graphs"),
+        .arm = text_or_null(settings, "arm"),
+        .watch = count_or(settings, "watch", 0),
+        .armings = scope->armings,
+        .arming_count = scope->arming_count,
         .step_kernel = text_or_null(settings, "step_kernel"),
         .ring = count_or(settings, "ring", MAX_COUNT),
         .disk = count_or(settings, "disk", MAX_COUNT),
@@ -46,7 +52,34 @@ void scope_decode(const cJSON *settings, struct run_scope *scope)
 void scope_free(struct run_scope *scope)
 {
     free(scope->kernels);
+    free(scope->ranges);
+    free(scope->graphs);
     free(scope->step_kernel);
+    free(scope->arm);
+    free(scope->armings);
+}
+
+uint64_t scope_armed_at(const struct run_scope *scope, uint64_t step)
+{
+    uint64_t armed_at = scope->arm ? 0 : 1;
+
+    for (uint32_t i = 0; i < scope->arming_count && scope->armings[i] <= step; i++)
+        armed_at = scope->armings[i];
+    return armed_at;
+}
+
+bool fits_spans(const char *spans, uint64_t number)
+{
+    for (const char *at = spans; at; at = strchr(at, ',')) {
+        char *end;
+        uint64_t first = strtoull(at + (*at == ','), &end, 10);
+        uint64_t last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
+
+        if (number >= first && (number <= last || !last))
+            return true;
+        at = end + (end == at && *end);
+    }
+    return false;
 }
 
 bool fits_globs(const char *globs, const char *name)

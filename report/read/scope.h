@@ -14,7 +14,13 @@ struct run_scope {
     uint64_t first_step;
     uint64_t last_step;
     char *kernels;
+    char *ranges;
+    char *graphs;
     char *step_kernel;
+    char *arm;
+    uint64_t watch;
+    uint64_t *armings; /* the steps at which the window began anew, from the records */
+    uint32_t arming_count;
     uint64_t ring;
     uint64_t disk;
     uint64_t max_values;
@@ -24,6 +30,12 @@ struct run_scope {
 /* Settings only explain, so one that is missing or wrong is taken to have excluded nothing. */
 void scope_decode(const cJSON *settings, struct run_scope *scope);
 void scope_free(struct run_scope *scope);
+
+/* The step that the window counted as its first when `step` ran; 0 if it was waiting to be armed. */
+uint64_t scope_armed_at(const struct run_scope *scope, uint64_t step);
+
+/* Whether the number is in a list such as "2,5-7". */
+bool fits_spans(const char *spans, uint64_t number);
 
 /* Whether `name` fits one of the globs, which are separated by '|'. */
 bool fits_globs(const char *globs, const char *name);

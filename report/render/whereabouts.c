@@ -77,3 +77,19 @@ void whereabouts_put(cJSON *object, const struct run *run, const struct op *op)
     json_put(object, "source", source ? source_json(source) : cJSON_CreateNull());
     free(range);
 }
+
+void tracing_put(cJSON *object, const struct run *run, const struct op *op)
+{
+    const struct launch *launch = launch_of(run, op);
+    const struct device_time *time = op_device_time(run, op);
+    cJSON *span = json_put(object, "device_time", time ? cJSON_CreateArray() : cJSON_CreateNull());
+
+    if (time) {
+        json_put(span, NULL, json_count(time->start));
+        json_put(span, NULL, json_count(time->end));
+    }
+    json_put(object, "correlation",
+             launch->correlation ? json_count(launch->correlation) : cJSON_CreateNull());
+    json_put(object, "node_id", op->site->node_id ? json_hex(op->site->node_id) : cJSON_CreateNull());
+    json_put(object, "late", cJSON_CreateBool(launch->late));
+}

@@ -8,5 +8,8 @@
  * known. A node that says nothing itself goes by its launch. */
 char *whereabouts_text(const struct run *run, const struct op *op);
 
+/* Adds CUPTI's `correlation`, `node_id` and `device_time`, each null if it is not known, and `late`. */
+void tracing_put(cJSON *object, const struct run *run, const struct op *op);
+
 /* Adds `range` and `source`, each null if it is not known. */
 void whereabouts_put(cJSON *object, const struct run *run, const struct op *op);
