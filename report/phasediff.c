@@ -16,6 +16,7 @@ enum { EXIT_MATCH = 0, EXIT_DIVERGED = 1, EXIT_TROUBLE = 2, GO_ON = -1 };
 static const char help[] =
     "Usage: phasediff [OPTION]... EAGER.json REPLAY.json\n"
     "   or: phasediff [OPTION]... RUN.json\n"
+    "   or: phasediff list|show|dump|map ...\n"
     "Name the first kernel that a run with CUDA graphs got wrong, and list failed phase asserts.\n"
     "A run alone has its replays compared with its own direct passes over the same data.\n"
     "For a program of several processes, give folders of reports in place of the files.\n"
@@ -28,14 +29,23 @@ static const char help[] =
     "  --rtol X   a float agrees only if |eager - replay| <= atol + X * |eager|. Without this,\n"
     "             the tolerance follows the dtype and the rounding noise of the inputs\n"
     "  --atol X   a float within X of the eager one always agrees (default 0)\n"
+    "  --dtype T  read untyped memory as the type T, such as bfloat16; with GLOB=T, all memory\n"
+    "             of the kernels that fit\n"
     "  --json     print the verdict as one JSON object\n"
     "  --help     print this text\n"
     "  --version  print the version\n"
+    "\n"
+    "To look inside a recording, see the --help of each of these:\n"
+    "  list       its operations, steps or graphs\n"
+    "  show       one operation's arguments and tensors, in one run or in both\n"
+    "  dump       one tensor, as a .npy file\n"
+    "  map        each eager launch with its graph node\n"
     "\n"
     "Exit status: 0 match, 1 diverged or hazard, 2 inconclusive or an error.\n";
 
 struct options {
     struct tolerance tolerance;
+    struct dtype_rules dtypes;
     bool json;
     const char *paths[2];
     int path_count;
@@ -50,6 +60,11 @@ static int fail(char *problem)
     free(shown);
     free(problem);
     return EXIT_TROUBLE;
+}
+
+static int fail_if(char *problem)
+{
+    return problem ? fail(problem) : GO_ON;
 }
 
 static int read_tolerance(const char *option, const char *text, double *value)
@@ -83,11 +98,15 @@ static int refuse_option(const char *word)
 
 static int read_options(int argc, char **argv, struct options *options)
 {
-    enum { PATH = 1, RTOL = 256, ATOL, JSON, VERSION };
+    enum { PATH = 1, RTOL = 256, ATOL, DTYPE, JSON, VERSION };
     static const struct option known[] = {
-        {"rtol", required_argument, NULL, RTOL}, {"atol", required_argument, NULL, ATOL},
-        {"json", no_argument, NULL, JSON},       {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, VERSION}, {0},
+        {"rtol", required_argument, NULL, RTOL},
+        {"atol", required_argument, NULL, ATOL},
+        {"json", no_argument, NULL, JSON},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, VERSION},
+        {"dtype", required_argument, NULL, DTYPE},
+        {0},
     };
     int status = GO_ON;
 
@@ -106,6 +125,9 @@ static int read_options(int argc, char **argv, struct options *options)
         case ATOL:
             status = read_tolerance("--atol", optarg, &options->tolerance.absolute);
             break;
+        case DTYPE:
+            status = fail_if(dtype_rules_add(&options->dtypes, optarg));
+            break;
         case JSON:
             options->json = true;
             break;
@@ -116,7 +138,8 @@ static int read_options(int argc, char **argv, struct options *options)
             puts("phasediff " PHASESHIM_VERSION);
             return EXIT_SUCCESS;
         case ':':
-            return fail(must_format("%s needs a number" SEE_HELP, argv[at]));
+            return fail(must_format("%s needs a %s" SEE_HELP, argv[at],
+                                    optopt == DTYPE ? "type" : "number"));
         default:
             return refuse_option(argv[at]);
         }
@@ -147,11 +170,17 @@ static int compare_folders(const struct options *options)
 {
     struct folder folders[2] = {0};
     struct ruling ruling = {0};
+    struct dtype_rules dtypes = options->dtypes;
     char *problem = NULL;
     bool two = options->path_count == 2;
 
     for (int i = 0; !problem && i < options->path_count; i++)
         problem = folder_read(options->paths[i], &folders[i]);
+    for (int i = 0; !problem && i < options->path_count; i++)
+        for (uint32_t r = 0; r < folders[i].run_count; r++)
+            dtype_rules_apply(&dtypes, &folders[i].runs[r]);
+    if (!problem && folders[two].run_count)
+        problem = refuse_unused_dtype(&dtypes, &folders[two].runs[0]);
     if (!problem)
         problem =
             rule_on_folders(two ? &folders[0] : NULL, &folders[two], options->tolerance, &ruling);
@@ -166,11 +195,17 @@ static int compare_reports(const struct options *options)
 {
     struct run eager = {0};
     struct run replay = {0};
+    struct dtype_rules dtypes = options->dtypes;
     char *problem = run_read(options->paths[0], &eager);
     struct runs runs = {&eager, options->path_count == 2 ? &replay : &eager};
 
     if (!problem && !is_alone(runs))
         problem = run_read(options->paths[1], &replay);
+    if (!problem) {
+        dtype_rules_apply(&dtypes, &eager);
+        dtype_rules_apply(&dtypes, &replay);
+        problem = refuse_unused_dtype(&dtypes, runs.replay);
+    }
     int status =
         problem ? fail(problem) : announce(rule_on_reports(runs, options->tolerance), options);
 
@@ -194,10 +229,12 @@ int main(int argc, char **argv)
 {
     struct options options = {0};
     char *problem = NULL;
-    int status = !inspect_command(argc, argv, &problem) ? read_options(argc, argv, &options)
-                 : problem                              ? fail(problem)
-                                                        : EXIT_SUCCESS;
+    int status = EXIT_SUCCESS;
 
+    if (!inspect_command(argc, argv, &problem))
+        status = read_options(argc, argv, &options);
+    else if (problem)
+        status = fail(problem);
     if (status == GO_ON)
         status = compare_paths(&options);
     if (fflush(stdout) != 0 || ferror(stdout))

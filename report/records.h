@@ -50,7 +50,8 @@ struct region {
     uint8_t dtype_from;
     uint8_t bounds;
     uint8_t access;
-    bool write_only; /* a kernel never reads it, and may write any part */
+    bool write_only;  /* a kernel never reads it, and may write any part */
+    bool dtype_given; /* by phasediff's --dtype */
     bool host_visible;
     bool shared;   /* with another process */
     bool watched;  /* probed at any size, for PHASESHIM_WATCH */

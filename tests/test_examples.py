@@ -1,10 +1,12 @@
 """Each example's planted bug is found, and the example passes without it."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from harness import BUILD, REPO, compare, phasediff, validate_report
+from harness.inspecting import dumped
 
 every_example = pytest.mark.parametrize(
     "example",
@@ -31,6 +33,20 @@ def test_planted_bug_is_found(gpu, example):
     text = phasediff(eager.report, replay.report)
     assert text.returncode == 1
     assert f"replay {root['replay']}" in text.stdout
+    if example.suffix == ".py":
+        assert_python_lines_and_shaped_index(root, text.stdout, eager.report, replay.report)
+
+
+def assert_python_lines_and_shaped_index(root, text, eager, replay):
+    lines = Path(root["source"]["file"]).read_text().splitlines()
+    assert "self.keys[batch.slots, :, batch.positions] =" in lines[root["source"]["line"] - 1]
+    assert "self.inputs.slots[:size].copy_" in lines[root["origin"]["source"]["line"] - 1]
+    assert f"from serve.py line {root['source']['line']}" in text
+
+    assert (root["shape"], root["dtype_from"]) == ([5, 4, 16, 16], "adapter")
+    assert f"at index {root['worst_index']} {root['index']}" in text
+    assert dumped(eager, root["eager_id"])[tuple(root["index"])] == root["eager_value"]
+    assert dumped(replay, root["id"])[tuple(root["index"])] == root["replay_value"]
 
 
 @every_example

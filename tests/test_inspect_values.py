@@ -3,7 +3,7 @@
 import numpy
 import pytest
 
-from harness import printed, program
+from harness import BUILD, printed, program
 from harness.inspecting import dumped, json_of, listed, refusal, text_of, variables_in
 
 TYPES = ["float32", "bfloat16", "float16", "float8_e4m3fn", "float8_e5m2", "float64"]
@@ -133,3 +133,36 @@ def test_arguments_are_read_by_their_types(gpu):
     assert [(each["outputs"], each["inputs"]) for each in arguments[:2]] == [([0], []), ([], [0])]
     text = text_of("show", report, "scale")
     assert "argument 1  float const*: input 0\n  argument 2  float: 3\n" in text
+
+
+@pytest.mark.parametrize("mode", [["--eager"], []], ids=["eager", "replay"])
+def test_dump_by_id_alone_skips_records_and_gives_the_same(gpu, mode):
+    report = gpu.record(BUILD / "examples/serve", *mode).report
+    operations = listed(report)
+    for op in [*operations[::23], operations[-1]]:
+        for number in range(len(op["outputs"])):
+            if op["outputs"][number]["kept"] == "values":
+                quick = dumped(report, op["id"], "--output", number)
+                full = dumped(report, op["id"], "--output", number, "--step", op["step"])
+                assert (quick.dtype, quick.tobytes()) == (full.dtype, full.tobytes())
+
+    # Only a reading that skips the last operation can overlook that it is damaged.
+    first = next(op for op in operations if op["kind"] == "kernel")
+    before, _, after = report.read_text().rpartition('"in":[')
+    report.write_text(f'{before}"in":[0,{after}')
+    assert dumped(report, first["id"]).size
+    assert "is damaged" in refusal("list", report)
+
+
+def test_ids_and_device_times_from_cupti_are_shown(gpu):
+    report = gpu.record(program("timed_graphs"), env={"PHASESHIM_CUPTI": "timing"}).report
+    nodes = listed(report, "--replay", 2, "--kind", "kernel")
+    if nodes[0]["correlation"] is None:
+        pytest.skip("CUPTI did not attach")
+    assert len({op["correlation"] for op in nodes}) == 1
+    assert len({op["node_id"] for op in nodes}) == len(nodes) == 5
+    start, end = nodes[0]["device_time"]
+    assert start <= end <= nodes[1]["device_time"][0]
+    assert f"{(end - start) / 1e3:.3f}" in text_of("list", report, "--replay", 2)
+    shown = f"correlation {nodes[0]['correlation']}, node id {nodes[0]['node_id']}, "
+    assert shown in text_of("show", report, nodes[0]["id"])

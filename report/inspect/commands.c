@@ -9,6 +9,7 @@
 #include "report/inspect/npy.h"
 #include "report/inspect/request.h"
 #include "report/inspect/views.h"
+#include "report/judge/nearness.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 #include "report/render/elements.h"
@@ -24,10 +25,25 @@ static struct filter filter_with(const struct request *request, const char *oper
     return filter;
 }
 
+/* Of the first so many operands. */
+static char *open_reports(const struct request *request, int count, struct subject *subjects)
+{
+    struct dtype_rules rules = request->dtypes;
+
+    for (int i = 0; i < count; i++) {
+        char *problem = subject_open(request->operands[i], &subjects[i]);
+
+        if (problem)
+            return problem;
+        dtype_rules_apply(&rules, &subjects[i].run);
+    }
+    return refuse_unused_dtype(&rules, &subjects[count - 1].run);
+}
+
 static char *run_list(const struct request *request, struct subject *subject)
 {
     struct selection selection = {0};
-    char *problem = subject_open(request->operands[0], subject);
+    char *problem = open_reports(request, 1, subject);
 
     if (!problem)
         problem = select_operations(subject, &request->filter, &selection);
@@ -43,10 +59,8 @@ static char *run_list(const struct request *request, struct subject *subject)
 /* As in a comparison, a run that alone launches graphs is the replay run. */
 static char *open_both(const struct request *request, struct subject *two, struct subjects *both)
 {
-    char *problem = subject_open(request->operands[0], &two[0]);
+    char *problem = open_reports(request, 2, two);
 
-    if (!problem)
-        problem = subject_open(request->operands[1], &two[1]);
     if (problem)
         return problem;
     bool swapped = two[0].run.replays && !two[1].run.replays;
@@ -62,8 +76,7 @@ static char *run_show(const struct request *request, struct subject *two)
     bool alone = request->operand_count == 2;
     struct subjects both = {two, two};
     const struct op *op;
-    char *problem =
-        alone ? subject_open(request->operands[0], two) : open_both(request, two, &both);
+    char *problem = alone ? open_reports(request, 1, two) : open_both(request, two, &both);
 
     if (!problem)
         problem = select_one(request->of_eager ? both.eager : both.replay, &filter, &op);
@@ -143,7 +156,7 @@ static bool fetch_quickly(const struct request *request, struct tensor *tensor)
     uint64_t id;
 
     if (!parse_count(request->operands[1], &id) || request->tensor.role != ROLE_OUTPUT ||
-        memcmp(&request->filter, &unfiltered, sizeof unfiltered) != 0 ||
+        request->dtypes.count || memcmp(&request->filter, &unfiltered, sizeof unfiltered) != 0 ||
         stat(request->operands[0], &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     const struct op *op = subject_skim(request->operands[0], id, &subject);
@@ -164,7 +177,7 @@ static char *fetch(const struct request *request, struct subject *subject, struc
 
     if (fetch_quickly(request, tensor))
         return NULL;
-    char *problem = subject_open(request->operands[0], subject);
+    char *problem = open_reports(request, 1, subject);
 
     if (!problem)
         problem = select_one(subject, &filter, &op);

@@ -66,8 +66,9 @@ static char *outputs_text(const struct subject *subject, const struct op *op)
 static void tabulate_operations(const struct subject *subject, struct selection selection,
                                 FILE *out)
 {
-    static const char *const titles[] = {"id",   "step",      "replay",  "graph",
-                                         "node", "start (us)", "time (us)", "operation", "outputs", "where"};
+    static const char *const titles[] = {"id",      "step",       "replay",    "graph",
+                                         "node",    "start (us)", "time (us)", "operation",
+                                         "outputs", "where"};
     const struct run *run = &subject->run;
     struct table table = TABLE(titles);
 
@@ -81,7 +82,8 @@ static void tabulate_operations(const struct subject *subject, struct selection 
         table_add(&table, in_graph(op) ? count_text(run->graphs[op->site->graph - 1].id) : NULL);
         table_add(&table, in_graph(op) ? count_text(op->site->node) : NULL);
         table_add(&table, time ? must_format("%.3f", (double)time->start / 1e3) : NULL);
-        table_add(&table, time ? must_format("%.3f", (double)(time->end - time->start) / 1e3) : NULL);
+        table_add(&table,
+                  time ? must_format("%.3f", (double)(time->end - time->start) / 1e3) : NULL);
         table_add(&table, must_format("%s%s", subject_short_name(subject, op),
                                       launch_of(run, op)->late ? " (late)" : ""));
         table_add(&table, outputs_text(subject, op));
@@ -118,7 +120,8 @@ static void group_add(struct group *group, const struct op *op)
 }
 
 /* Groups come in the order of their first operations. */
-static struct group *gather(const struct run *run, struct selection selection, bool by_graph, uint32_t *count)
+static struct group *gather(const struct run *run, struct selection selection, bool by_graph,
+                            uint32_t *count)
 {
     struct index_map places = {0};
     struct group *groups = must_alloc(1, sizeof *groups);
@@ -128,7 +131,8 @@ static struct group *gather(const struct run *run, struct selection selection, b
 
         if (by_graph && !in_graph(op))
             continue;
-        uint32_t *place = index_map_at(&places, by_graph ? run->graphs[op->site->graph - 1].id : op->step);
+        uint32_t *place =
+            index_map_at(&places, by_graph ? run->graphs[op->site->graph - 1].id : op->step);
 
         if (!*place) {
             groups = must_grow(groups, *count, sizeof *groups);

@@ -14,6 +14,10 @@
 #define KERNEL_FILTER                                                                              \
     "  --kernel GLOB  whose full or short name fits, as in '*softmax*'. '|' separates globs\n"
 
+#define COMMON_OPTIONS                                                                             \
+    "  --dtype TYPE   read untyped memory as this type; with GLOB=TYPE, all of those kernels'\n"   \
+    "  --json         print one JSON object\n"
+
 #define OPERATION "OPERATION is an id from phasediff list, or a glob that fits one kernel launch.\n"
 
 const char *const command_names[] = {"list", "show", "dump", "map"};
@@ -29,18 +33,14 @@ static const struct {
      "\n"
      "  --operations   a line for each kernel, copy and memset (the default)\n"
      "  --steps        a line for each step\n"
-     "  --graphs       a line for each graph that was launched\n"
-     "  --json         print one JSON object\n"
-     "\n"
+     "  --graphs       a line for each graph that was launched\n" COMMON_OPTIONS "\n"
      "Only operations:\n" KERNEL_FILTER FILTERS,
      1, 1},
     {"[EAGER.json] RUN.json OPERATION",
      "Show an operation's arguments, inputs and outputs, with their statistics. With two reports,\n"
      "show it beside its counterpart; a star marks a launch or an argument that "
      "differs.\n" OPERATION "\n"
-     "  --eager        OPERATION is the eager run's, not the replay run's\n"
-     "  --json         print one JSON object\n"
-     "\n"
+     "  --eager        OPERATION is the eager run's, not the replay run's\n" COMMON_OPTIONS "\n"
      "To narrow a glob, only operations:\n" FILTERS,
      2, 3},
     {"RUN.json OPERATION FILE.npy",
@@ -57,9 +57,7 @@ static const struct {
     {"EAGER.json REPLAY.json",
      "Map each eager operation to its graph node, and compare them output by output. There is no\n"
      "tolerance, so rounding differs too.\n"
-     "\n"
-     "  --json         print one JSON object\n"
-     "\n"
+     "\n" COMMON_OPTIONS "\n"
      "Only operations (--replay and --graph go by the counterpart):\n" KERNEL_FILTER FILTERS,
      2, 2},
 };
@@ -98,7 +96,7 @@ static const struct {
     {{"input", required_argument, NULL, INPUT}, DUMP},
     {{"output", required_argument, NULL, OUTPUT}, DUMP},
     {{"before", no_argument, NULL, BEFORE}, DUMP},
-    {{"dtype", required_argument, NULL, DTYPE}, DUMP},
+    {{"dtype", required_argument, NULL, DTYPE}, ALL},
     {{"json", no_argument, NULL, JSON}, LIST | SHOW | MAP},
     {{"help", no_argument, NULL, 'h'}, ALL},
 };
@@ -160,7 +158,9 @@ static char *take_option(struct request *request, int option, const char *word)
         request->tensor.before = true;
         return NULL;
     case DTYPE:
-        return parse_dtype(optarg, &request->tensor.dtype);
+        return request->command == COMMAND_DUMP && !strchr(optarg, '=')
+                   ? parse_dtype(optarg, &request->tensor.dtype)
+                   : dtype_rules_add(&request->dtypes, optarg);
     case JSON:
         request->json = true;
         return NULL;

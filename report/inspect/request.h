@@ -20,6 +20,7 @@ struct request {
     struct filter filter;
     enum listing listing;
     struct tensor_request tensor;
+    struct dtype_rules dtypes;
     bool of_eager; /* an id is the eager run's */
     bool json;
     bool help;

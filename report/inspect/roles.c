@@ -28,7 +28,8 @@ static bool made_change(const struct op *op, uint32_t region)
 /* A late probe lists all that the kernel may have written. */
 static bool is_telling(const struct run *run, const struct op *op)
 {
-    for (uint32_t r = 0; op_kind(op) == OP_KERNEL && !launch_of(run, op)->late && r < region_count(op); r++)
+    for (uint32_t r = 0;
+         op_kind(op) == OP_KERNEL && !launch_of(run, op)->late && r < region_count(op); r++)
         if (made_change(op, r))
             return true;
     return false;
@@ -110,7 +111,7 @@ uint64_t evident_outputs(const struct run *run, const struct habits *habits, con
     for (uint32_t r = 0; r < region_count(op); r++) {
         const struct region *region = op_region(op, r);
 
-        if (region->access == ACCESS_WRITE ||
+        if (region->access == ACCESS_WRITE || region->write_only ||
             (region->access != ACCESS_READ && written_arguments(habits, op, r)))
             habitual |= UINT64_C(1) << r;
         changes |= (uint64_t)made_change(op, r) << r;
@@ -198,7 +199,7 @@ static bool is_read_as_well(const struct op *op, uint32_t region)
     enum { MOST_OPERANDS = 3 };
     const struct region *described = op_region(op, region);
 
-    if (op_kind(op) != OP_KERNEL || described->access != ACCESS_UNKNOWN)
+    if (op_kind(op) != OP_KERNEL || described->access != ACCESS_UNKNOWN || described->write_only)
         return described->access == ACCESS_READ;
     return described->arg_count > 1 && described->arg_count <= MOST_OPERANDS &&
            op->seen[region].writer != NO_OP;

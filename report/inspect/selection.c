@@ -177,21 +177,15 @@ static char *refuse_name(const struct sieve *sieve, enum criterion criterion, ch
                          uint32_t count)
 {
     const char *globs = sieve->filter->texts[criterion];
-    const char *nearest[NEAREST_NAMES];
-    uint32_t found = nearest_names(globs, names, count, nearest);
-    struct text_builder builder;
-    FILE *out = text_begin(&builder);
+    char *nearest = nearest_names_text(globs, names, count);
+    const char *none = criterion == BY_NAME
+                           ? "it has no kernel"
+                           : "it has no range, which NVTX or phaseshim.annotate would add";
+    char *problem = must_format("no %s in %s fits '%s'; %s", nouns[criterion], sieve->run->path,
+                                globs, nearest ? nearest : none);
 
-    fprintf(out, "no %s in %s fits '%s'; ", nouns[criterion], sieve->run->path, globs);
-    if (!found)
-        fputs(criterion == BY_NAME ? "it has no kernel"
-                                   : "it has no range, which NVTX or phaseshim.annotate would add",
-              out);
-    else
-        fprintf(out, "the nearest %s", found == 1 ? "is" : "are");
-    for (uint32_t i = 0; i < found; i++)
-        fprintf(out, "%s '%s'", i ? "," : "", nearest[i]);
-    return text_end(&builder);
+    free(nearest);
+    return problem;
 }
 
 /* Of the kernels and ranges that have an operation. */

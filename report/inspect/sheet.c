@@ -54,12 +54,12 @@ void sheet_row(struct sheet sheet, const char *label, char *const texts[2], bool
 void sheet_wide_row(struct sheet sheet, const char *label, char *text)
 {
     char *variables = text ? strstr(text, " " RETAKE_START) : NULL;
-    char *line = variables ? printable(variables + 1) : NULL;
+    char *line = variables ? must_format("%s", variables + 1) : NULL;
 
     if (variables)
         *variables = '\0';
     sheet_row((struct sheet){sheet.out, 1}, label, (char *[]){text, NULL}, false);
     if (line)
-        fprintf(sheet.out, "%*s%s\n", LABEL_WIDTH, "", line);
+        print_variables(sheet.out, "", line);
     free(line);
 }

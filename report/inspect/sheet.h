@@ -14,5 +14,5 @@ struct sheet {
  * shows that the two differ. */
 void sheet_row(struct sheet sheet, const char *label, char *const texts[2], bool marked);
 
-/* Across all columns. The variables for a second run get one line of their own, for pasting. */
+/* Across all columns. The variables for a second run get lines of their own, for pasting. */
 void sheet_wide_row(struct sheet sheet, const char *label, char *text);

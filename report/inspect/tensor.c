@@ -30,7 +30,7 @@ struct tensor tensor_describe(const struct op *op, const struct roles *roles,
     if (request.dtype != DTYPE_UNKNOWN)
         give_type(&tensor, request.dtype, "option");
     else if (tensor.region.dtype != DTYPE_UNKNOWN)
-        tensor.dtype_from = tensor.region.rank ? "adapter" : "name";
+        tensor.dtype_from = dtype_origin(&tensor.region);
     return tensor;
 }
 
@@ -140,21 +140,4 @@ char *tensor_fetch(const struct subject *subject, const struct op *op,
 void tensor_free(struct tensor *tensor)
 {
     snapshot_free(&tensor->snapshot);
-}
-
-char *parse_dtype(const char *text, enum dtype *dtype)
-{
-    int found = name_index(dtype_names, DTYPE_COUNT, text);
-    struct text_builder builder;
-
-    if (found > DTYPE_UNKNOWN) {
-        *dtype = found;
-        return NULL;
-    }
-    FILE *out = text_begin(&builder);
-
-    fprintf(out, "'%s' is no dtype; they are", text);
-    for (int i = DTYPE_UNKNOWN + 1; i < DTYPE_COUNT; i++)
-        fprintf(out, "%s %s", i == DTYPE_UNKNOWN + 1 ? "" : ",", dtype_names[i]);
-    return text_end(&builder);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/inspect/subject.h"
+#include "report/read/retype.h"
 #include "report/read/shapes.h"
 
 struct tensor_request {
@@ -37,6 +38,3 @@ void tensor_free(struct tensor *tensor);
 
 /* NULL if the operation's tensors in this role are known, even if there is none; else as above. */
 char *why_roles_are_unknown(const struct subject *subject, const struct op *op, enum role role);
-
-/* NULL, or a sentence that lists the types. */
-char *parse_dtype(const char *text, enum dtype *dtype);

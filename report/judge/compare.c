@@ -14,6 +14,8 @@ enum dtype declared_dtype(const struct question *question)
     enum dtype eager = question->eager.region->dtype;
     enum dtype replay = question->replay.region->dtype;
 
+    if (question->eager.region->dtype_given)
+        return eager;
     /* One run may have allocated as bytes what the other has as floats. */
     if (dtype_size(eager) == 1 && !dtype_is_float(eager) && replay != DTYPE_UNKNOWN)
         return replay;

@@ -27,7 +27,8 @@ static void choose_dtype(const struct question *question, uint64_t size, struct 
     const struct snapshot *replay = &question->replay.snapshot;
     enum dtype dtype = declared == DTYPE_UNKNOWN ? question->likely : declared;
 
-    dtype = settle_dtype(dtype, question->eager.snapshot.data, size, question->mask);
+    if (!question->eager.region->dtype_given)
+        dtype = settle_dtype(dtype, question->eager.snapshot.data, size, question->mask);
     /* The eager run may have written nothing but zeros. */
     if (dtype == DTYPE_UNKNOWN)
         dtype = infer_dtype(replay->data, smaller(size, replay->size), question->mask);

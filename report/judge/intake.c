@@ -287,7 +287,8 @@ struct intake intake_gather(const struct pair *pair, const struct marks *marks, 
         const struct mark_list *list = marks_of(marks, region->owner);
         struct input input = input_of(pair, r, &intake.circumstances);
 
-        if (region->access == ACCESS_WRITE || !list || list->count == 0)
+        if (region->access == ACCESS_WRITE || !list || list->count == 0 ||
+            (is_added_by_watch(pair->eager, r) && !has_bit(pair->eager->site->steady, r)))
             continue;
         intake.circumstances.inputs =
             noise_merge(intake.circumstances.inputs, gather_noise(&input, list, history));

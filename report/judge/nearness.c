@@ -96,3 +96,41 @@ uint32_t nearest_names(const char *glob, char *const *names, uint32_t count,
     }
     return found;
 }
+
+char *nearest_names_text(const char *glob, char *const *names, uint32_t count)
+{
+    const char *nearest[NEAREST_NAMES];
+    uint32_t found = nearest_names(glob, names, count, nearest);
+    struct text_builder builder;
+
+    if (!found)
+        return NULL;
+    FILE *out = text_begin(&builder);
+
+    fprintf(out, "the nearest %s", found == 1 ? "is" : "are");
+    for (uint32_t i = 0; i < found; i++)
+        fprintf(out, "%s '%s'", i ? "," : "", nearest[i]);
+    return text_end(&builder);
+}
+
+char *refuse_unused_dtype(const struct dtype_rules *rules, const struct run *run)
+{
+    char *glob = dtype_rules_unused(rules);
+
+    if (!glob)
+        return NULL;
+    char **names = must_alloc(run->kernel_count, sizeof *names);
+
+    for (uint32_t k = 0; k < run->kernel_count; k++)
+        names[k] = short_name(run->kernel_names[k]);
+    char *nearest = nearest_names_text(glob, names, run->kernel_count);
+    char *problem = must_format("--dtype: no kernel fits '%s'; %s", glob,
+                                nearest ? nearest : "the run has none");
+
+    for (uint32_t k = 0; k < run->kernel_count; k++)
+        free(names[k]);
+    free(names);
+    free(nearest);
+    free(glob);
+    return problem;
+}

@@ -57,6 +57,10 @@ static int affinity(const struct pair *pair, uint32_t e, uint32_t r)
 
     if (pair->same_kernel && op_kind(pair->eager) != OP_KERNEL)
         return e == r;
+    /* Any argument fits better. The two runs may also have been told to watch different tensors. */
+    if (is_added_by_watch(pair->eager, e) || is_added_by_watch(pair->replay, r))
+        return eager->watched && replay->watched && eager->size == replay->size &&
+               has_bit(pair->eager->site->steady, e) == has_bit(pair->replay->site->steady, r);
     if (pair->same_kernel)
         return share_argument(eager, replay) ||
                        (lost_arguments && pair_written_by_partners(pair, e, r))
@@ -129,11 +133,13 @@ static uint64_t bytes_before_next_pointer(const struct pair *pair, uint32_t inde
         limit = smaller(limit, pair->eager->seen[index].foreign_from);
     if (counterpart != NO_REGION && pair->replay->seen[counterpart].foreign_from)
         limit = smaller(limit, pair->replay->seen[counterpart].foreign_from);
-    for (uint32_t other = 0; region->bounds != BOUNDS_CALL && other < region_count(pair->eager);
+    for (uint32_t other = 0;
+         region->bounds != BOUNDS_CALL && !region->watched && other < region_count(pair->eager);
          other++) {
         uint64_t address = op_region(pair->eager, other)->address;
 
-        if (address > region->address && (!pair->replay || pair->counterpart[other] != NO_REGION))
+        if (address > region->address && !is_added_by_watch(pair->eager, other) &&
+            (!pair->replay || pair->counterpart[other] != NO_REGION))
             limit = smaller(limit, address - region->address);
     }
     return limit;

@@ -19,9 +19,6 @@
 #define UPLOAD_VALUES_LIMIT (16 * KIB)
 #define TINY_VALUES 256
 
-/* Before and after, in a quarter of the ring, with room for the rest of the launch. */
-#define LARGEST_VALUES (192 * MIB)
-
 struct size_text {
     char text[24];
 };
@@ -98,23 +95,29 @@ static uint64_t ring_needed(const struct run *run, struct retake retake, const c
 {
     bool *selected = must_alloc(run->kernel_count, sizeof *selected);
     uint64_t bytes = 0;
+    uint64_t most = 0;
+    uint64_t step = 0;
 
     for (uint32_t k = 0; k < run->kernel_count; k++)
         selected[k] = fits_globs(glob, run->kernel_names[k]);
     for (const struct launch *launch = run->launches;
-         launch < run->launches + run->launch_count && bytes < LARGEST_RING; launch++) {
+         launch < run->launches + run->launch_count && most < LARGEST_RING; launch++) {
         if (launch->ops.begin == launch->ops.end || launch->step > retake.last_step ||
             run->ops[launch->ops.end - 1].step < retake.first_step)
             continue;
+        /* A program waits for each step's results, and the ring drains meanwhile. */
+        bytes = launch->step == step ? bytes : 0;
+        step = launch->step;
         for (const struct op *op = run->ops + launch->ops.begin; op < run->ops + launch->ops.end;
              op++)
             if (op_kind(op) != OP_KERNEL || selected[op->site->op.kernel])
                 bytes +=
                     probe_bytes(op, retake.bytes,
                                 smaller(larger(run->scope.max_digest, DEFAULT_MAX_DIGEST), GIB));
+        most = larger(most, bytes);
     }
     free(selected);
-    return smaller(4 * bytes, LARGEST_RING);
+    return smaller(larger(4 * most, run->dropped_launches ? 4 * run->scope.ring : 0), LARGEST_RING);
 }
 
 /* Nobody can send a signal at the same step again, but a program that arms itself does it anew,
@@ -247,7 +250,8 @@ static char *why_impossible(const struct run *run, const struct op *op)
                            "from the eager run",
                            obstacle);
     if (launch_of(run, op)->late && !op->probed)
-        return must_format("its launch bypassed the hooks; take it from an operation that reads it");
+        return must_format(
+            "its launch bypassed the hooks; take it from an operation that reads it");
     if (!region_count(op) && op->site->op.incomplete)
         return must_format("the memory that it touches is not known; take it from an operation "
                            "that reads it");
@@ -336,8 +340,9 @@ char *why_not_kept(const struct run *run, const struct op *op, uint32_t region, 
     if (reason)
         return reason;
     if (!blob && launch_of(run, op)->late)
-        return must_format("its launch bypassed the hooks, so it was probed only afterwards; take it "
-                           "from the operation that wrote it");
+        return must_format(
+            "its launch bypassed the hooks, so it was probed only afterwards; take it "
+            "from the operation that wrote it");
     if (blob && values_form(run->values, blob) != SNAPSHOT_DIGESTS)
         return must_format("%s" VALUES_SUFFIX " is damaged or cut short; copy it again", run->path);
     if (op_kind(op) == OP_UPLOAD && !in_graph(op) && size > UPLOAD_VALUES_LIMIT)

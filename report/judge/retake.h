@@ -4,6 +4,9 @@
 
 #include "report/read/run.h"
 
+/* Before and after, in a quarter of the ring, with room for the rest of the launch. */
+#define LARGEST_VALUES (UINT64_C(192) << 20)
+
 /* What the variables start with. They end their sentence. */
 #define RETAKE_START "PHASESHIM_LEVEL=values "
 

@@ -219,8 +219,9 @@ static void decode_instantiate(struct decoder *decoder, const cJSON *record)
     uint64_t id = field_count(&decoder->fields, record, "graph", UINT32_MAX);
     uint64_t number = field_count_or_zero(&decoder->fields, record, "number", UINT32_MAX);
 
-    *APPEND(run->graphs, run->graph_count) = (struct graph){
-        .id = (uint32_t)(number ? number : id), .instantiated_at = run->op_count, .capture = decoder->capture};
+    *APPEND(run->graphs, run->graph_count) = (struct graph){.id = (uint32_t)(number ? number : id),
+                                                            .instantiated_at = run->op_count,
+                                                            .capture = decoder->capture};
     *index_map_at(&decoder->graphs, id) = run->graph_count;
 }
 

@@ -69,8 +69,7 @@ static bool take_records(struct cursor *cursor, struct visitor visitor)
     return take(cursor, ']');
 }
 
-static bool take_member(struct cursor *cursor, struct document *document,
-                        struct visitor visitor)
+static bool take_member(struct cursor *cursor, struct document *document, struct visitor visitor)
 {
     cJSON *key = take_value(cursor);
     bool taken = cJSON_IsString(key) && take(cursor, ':');
@@ -106,8 +105,7 @@ static bool looks_cut(const struct cursor *cursor)
     return cursor->at >= end || end[-1] != '}' || !has_closing_quote(cursor->at, end);
 }
 
-struct document document_walk(const char *text, size_t size,
-                              struct visitor visitor)
+struct document document_walk(const char *text, size_t size, struct visitor visitor)
 {
     struct document document = {.header = cJSON_CreateObject()};
     struct cursor cursor = {text, text, text + size};

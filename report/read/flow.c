@@ -70,6 +70,20 @@ static uint64_t argument_key(const struct site *site, uint16_t offset)
     return (uint64_t)site->op.kernel << 16 | offset;
 }
 
+/* A watched tensor stands for the part of it that a kernel points to and no probe could read. */
+static void trust_watched(const struct run *run, struct site *site)
+{
+    const struct region *regions = site->op.regions;
+    uint64_t pointers = site->steady;
+
+    for (uint32_t r = 0; r < site->op.region_count; r++)
+        for (uint32_t inner = 0; regions[r].watched && inner < site->op.region_count; inner++)
+            if (has_bit(pointers, inner) && regions[inner].owner == regions[r].owner &&
+                (regions[inner].bounds == BOUNDS_WINDOW ||
+                 regions[inner].size > run->scope.max_digest))
+                site->steady |= UINT64_C(1) << r;
+}
+
 /* Arguments carry stack junk. A word is trusted if it is a pointer in every launch of its kernel.
  */
 static void find_steady_pointers(struct run *run)
@@ -96,6 +110,7 @@ static void find_steady_pointers(struct run *run)
                 if (index_map_get(&pointers, argument_key(site, site->op.regions[r].args[a])) ==
                     launches[site->op.kernel])
                     site->steady |= UINT64_C(1) << r;
+        trust_watched(run, site);
     }
     index_map_free(&pointers);
     free(launches);

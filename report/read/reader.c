@@ -164,7 +164,8 @@ static char *open_values(struct run *run)
 static char *decode_text(struct run *run, const char *text, size_t size, struct skim *skim)
 {
     struct decoder decoder = {.run = run, .skim = skim};
-    struct document document = document_walk(text, size, (struct visitor){decode_record, skim ? skim_skips : NULL, &decoder});
+    struct document document = document_walk(
+        text, size, (struct visitor){decode_record, skim ? skim_skips : NULL, &decoder});
     char *problem = check_document(&document, &decoder, text, size);
 
     run->report_bytes = size;
@@ -226,7 +227,8 @@ char *run_skim(const char *path, uint64_t id, uint32_t examples, struct run *run
     struct skim skim = {.wanted = id, .examples = examples};
     char *problem = read_report(path, run, &skim);
 
-    *op = !problem && id - skim.skipped - 1 < run->op_count ? &run->ops[id - skim.skipped - 1] : NULL;
+    *op =
+        !problem && id - skim.skipped - 1 < run->op_count ? &run->ops[id - skim.skipped - 1] : NULL;
     index_map_free(&skim.kept);
     return problem;
 }

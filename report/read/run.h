@@ -90,7 +90,7 @@ struct edge {
 };
 
 struct graph {
-    uint32_t id; /* as the program instantiated it, so the same through updates */
+    uint32_t id;         /* as the program instantiated it, so the same through updates */
     struct site **sites; /* one per node; NULL for a node that is no operation */
     uint32_t node_count;
     uint32_t announced_nodes;
@@ -157,7 +157,7 @@ struct run {
     struct span *allocations;
     uint32_t allocation_count;
     uint32_t owner_count;
-    uint32_t *owner_ids; /* the report's, which PHASESHIM_WATCH takes; 0 for none */
+    uint32_t *owner_ids;              /* the report's, which PHASESHIM_WATCH takes; 0 for none */
     uint32_t *owner_writers;          /* how many sites write each owner */
     struct grouping *owner_groupings; /* for the judge to find */
 };
@@ -216,6 +216,13 @@ static inline const struct launch *launch_of(const struct run *run, const struct
 static inline bool has_bit(uint64_t bits, uint32_t index)
 {
     return bits >> index & 1;
+}
+
+/* A watch adds its tensor to kernels that have no pointer to its start. */
+static inline bool is_added_by_watch(const struct op *op, uint32_t region)
+{
+    return op_kind(op) == OP_KERNEL && op_region(op, region)->watched &&
+           !op_region(op, region)->arg_count;
 }
 
 static inline bool changed(const struct sighting *seen)

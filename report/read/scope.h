@@ -31,7 +31,8 @@ struct run_scope {
 void scope_decode(const cJSON *settings, struct run_scope *scope);
 void scope_free(struct run_scope *scope);
 
-/* The step that the window counted as its first when `step` ran; 0 if it was waiting to be armed. */
+/* The step that the window counted as its first when `step` ran; 0 if it was waiting to be armed.
+ */
 uint64_t scope_armed_at(const struct run_scope *scope, uint64_t step);
 
 /* Whether the number is in a list such as "2,5-7". */

@@ -5,10 +5,10 @@
 #include "report/read/decode.h"
 
 struct skim {
-    uint64_t wanted;    /* an operation's id */
-    uint32_t examples;  /* so many of each kernel's first launches that changed something stay */
-    uint64_t skipped;   /* operations before the wanted one */
-    bool skips_launch;  /* the `ran` records that follow belong to a replay that was skipped */
+    uint64_t wanted;       /* an operation's id */
+    uint32_t examples;     /* so many of each kernel's first launches that changed something stay */
+    uint64_t skipped;      /* operations before the wanted one */
+    bool skips_launch;     /* the `ran` records that follow belong to a replay that was skipped */
     struct index_map kept; /* the examples so far, by kernel */
 };
 

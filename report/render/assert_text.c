@@ -5,6 +5,7 @@
 
 #include "report/read/alloc.h"
 #include "report/render/layout.h"
+#include "report/render/whereabouts.h"
 
 enum { MOST_KINDS = 4, MOST_RULES = 2 };
 
@@ -60,6 +61,17 @@ static char *describe_phases(const struct violation *violation)
     return text;
 }
 
+static void print_place(FILE *out, const char *label, const struct run *run,
+                        const struct update *update)
+{
+    bool unique;
+    const struct op *op = update->op ? operation_of_update(run, update, &unique) : NULL;
+    char *place = !op ? NULL : unique ? operation_place_text(run, op) : whereabouts_text(run, op);
+
+    if (place)
+        print_item(out, label, place);
+}
+
 void print_hazards(FILE *out, const char *heading, const struct verdict *verdict)
 {
     if (!verdict->hazard_count) {
@@ -76,12 +88,14 @@ void print_hazards(FILE *out, const char *heading, const struct verdict *verdict
                     is_overlap(violation) ? "raced with another graph" : "ran in the wrong phase",
                     moment_of(&violation->by).text,
                     is_eager(verdict, hazard) ? " of the eager run" : ""));
+    print_place(out, "where", hazard->run, &violation->by);
     print_item(out, "machine", must_format("%s", violation->machine));
     print_item(out, "phase", describe_phases(violation));
     print_item(out, "set by",
                violation->set_by.op ? must_format("%s%s", author_of(&violation->set_by).text,
                                                   moment_of(&violation->set_by).text)
                                     : must_format("nothing: it is the initial phase"));
+    print_place(out, "", hazard->run, &violation->set_by);
     if (is_overlap(violation))
         print_item(out, "both write",
                    must_format("%" PRIu64 " bytes at 0x%" PRIx64,

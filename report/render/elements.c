@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "report/read/alloc.h"
+#include "report/read/retype.h"
 
 #define INFINITE_ERROR 1e308
 
@@ -41,15 +42,38 @@ struct piece axes_text(struct axes axes)
 const char *dtype_origin_text(const char *origin)
 {
     static const char *const phrases[][2] = {
-        {"adapter", "from the adapter"},       {"ptx", "from the PTX"},
-        {"name", "from the kernel's name"},    {"option", "from --dtype"},
-        {"values", "guessed from the values"}, {"nothing", "for want of a type"},
+        {"adapter", "from the adapter"},
+        {"ptx", "from the PTX"},
+        {"name", "from the kernel's name"},
+        {"tensor-map", "from a tensor map"},
+        {"earlier-kernel", "from an earlier kernel"},
+        {"option", "from --dtype"},
+        {"values", "guessed from the values"},
+        {"nothing", "for want of a type"},
     };
 
     for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++)
         if (strcmp(origin, phrases[i][0]) == 0)
             return phrases[i][1];
     return "as recorded";
+}
+
+const char *compared_dtype_origin(const struct region *region, const struct comparison *comparison)
+{
+    if (comparison->dtype == DTYPE_UNKNOWN)
+        return "nothing";
+    if (comparison->dtype_inferred)
+        return "values";
+    return region && region->dtype == comparison->dtype ? dtype_origin(region) : "report";
+}
+
+struct axes compared_shape(const struct region *region, const struct comparison *comparison)
+{
+    if (!region)
+        return (struct axes){0};
+    struct region viewed = region_as(region, comparison->dtype);
+
+    return owner_shape(&viewed);
 }
 
 char *difference_count_text(const struct comparison *comparison)

@@ -14,6 +14,10 @@ struct piece axes_text(struct axes axes);
 /* "from the adapter", for a `dtype_from`. */
 const char *dtype_origin_text(const char *origin);
 
+/* The `dtype_from` of a comparison, and its tensor's shape. `region` may be NULL. */
+const char *compared_dtype_origin(const struct region *region, const struct comparison *comparison);
+struct axes compared_shape(const struct region *region, const struct comparison *comparison);
+
 /* These two are for the caller to free. "3 of 64 elements differ" */
 char *difference_count_text(const struct comparison *comparison);
 

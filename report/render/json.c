@@ -1,49 +1,18 @@
 /* report/render/json.c: the verdict as one object. docs/phasediff.md lists its fields. */
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "report/json.h"
+#include "report/judge/second_run.h"
 #include "report/read/names.h"
+#include "report/render/elements.h"
 #include "report/render/render.h"
+#include "report/render/whereabouts.h"
 
 enum { VERDICT_SCHEMA = 1 };
-
-/* JSON has no infinity, and a gate that compares an error with a limit needs a number. */
-#define INFINITE_ERROR 1e308
 
 static const char *const inputs_names[INPUTS_STATE_COUNT] = {
     "none", "equal", "rounded", "unchecked", "differ-elsewhere", "differ",
 };
-
-/* cJSON stops at 15 digits when they come close, and would print two neighbours alike. */
-static cJSON *exact_number(double value)
-{
-    char text[32];
-
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            break;
-    }
-    return cJSON_CreateRaw(text);
-}
-
-static cJSON *element_json(enum dtype dtype, uint64_t bits)
-{
-    double value = element_value(dtype, bits);
-    char digits[24];
-
-    if (isnan(value))
-        return json_text("nan");
-    if (isinf(value))
-        return json_text(value > 0 ? "inf" : "-inf");
-    if (dtype == DTYPE_INT64) {
-        snprintf(digits, sizeof digits, "%lld", (long long)bits);
-        return cJSON_CreateRaw(digits);
-    }
-    return dtype == DTYPE_UINT64 ? json_count(bits) : exact_number(value);
-}
 
 static cJSON *op_json(struct runs runs, const struct op *op)
 {
@@ -51,11 +20,14 @@ static cJSON *op_json(struct runs runs, const struct op *op)
     cJSON *object = cJSON_CreateObject();
     char *name = short_name(op_name(run, op));
 
+    json_put(object, "id", json_count(op_id(run, op)));
     json_put(object, "step", json_count(step_of(runs, op)));
     json_put(object, "replay", json_count(op->replay));
     json_put(object, "op", json_text(op_name(run, op)));
     json_put(object, "short_op", json_text(name));
     json_put(object, "in_graph", cJSON_CreateBool(in_graph(op)));
+    whereabouts_put(object, run, op);
+    tracing_put(object, run, op);
     free(name);
     return object;
 }
@@ -67,8 +39,7 @@ static void put_error(cJSON *object, const struct comparison *comparison)
     json_put(object, "dtype", json_text(dtype_names[comparison->dtype]));
     json_put(object, "dtype_inferred", cJSON_CreateBool(comparison->dtype_inferred));
     json_put(object, "by_digests", cJSON_CreateBool(comparison->by_digests));
-    json_put(object, "max_rel_err",
-             cJSON_CreateNumber(fmin(comparison->max_rel_err, INFINITE_ERROR)));
+    json_put(object, "max_rel_err", error_json(comparison->max_rel_err));
     json_put(object, "worst_index", json_count(worst_index(comparison)));
     if (!comparison->by_digests && (comparison->wrong || !comparison->missing)) {
         json_put(object, "eager_value", element_json(comparison->dtype, worst->eager_bits));
@@ -97,8 +68,12 @@ static cJSON *finding_json(const struct verdict *verdict)
     json_put(object, "also_possible", cJSON_CreateArray());
     json_put(object, "elements", json_count(comparison->compared + comparison->missing));
     json_put(object, "differing", json_count(comparison->wrong + comparison->missing));
-    if (region_is_whole_tensor(finding->region) && finding->region->dtype == comparison->dtype)
-        json_put(object, "shape", json_counts(finding->region->shape, finding->region->rank));
+    json_put(object, "eager_id", json_count(op_id(verdict->runs.eager, finding->eager)));
+    if (compared_shape(finding->region, comparison).rank)
+        json_put(object, "shape", axes_json(compared_shape(finding->region, comparison)));
+    if (worst_position(finding->region, comparison).rank)
+        json_put(object, "index", axes_json(worst_position(finding->region, comparison)));
+    json_put(object, "dtype_from", json_text(compared_dtype_origin(finding->region, comparison)));
     put_error(object, comparison);
     json_put(object, "inputs", json_text(inputs_names[inputs->state]));
     json_put(object, "uncertain", cJSON_CreateBool(finding->uncertain));
@@ -109,16 +84,22 @@ static cJSON *finding_json(const struct verdict *verdict)
     return object;
 }
 
-static cJSON *update_json(const struct update *update)
+static cJSON *update_json(const struct run *run, const struct update *update)
 {
     cJSON *object = cJSON_CreateObject();
     char *name = short_name(update->op);
+    bool unique;
+    const struct op *op = operation_of_update(run, update, &unique);
 
     json_put(object, "step", update->step ? json_count(update->step) : cJSON_CreateNull());
     json_put(object, "replay", json_count(update->replay));
     json_put(object, "op", json_text(update->op));
     json_put(object, "short_op", json_text(update->tag ? update->op : name));
     json_put(object, "in_graph", cJSON_CreateBool(update->in_graph));
+    if (op && unique)
+        json_put(object, "id", json_count(op_id(run, op)));
+    if (op)
+        whereabouts_put(object, run, op);
     if (update->tag)
         json_put(object, "tag", json_count(update->tag));
     free(name);
@@ -133,7 +114,7 @@ static cJSON *phase_json(struct phase phase)
 static cJSON *hazard_json(const struct verdict *verdict, const struct hazard *hazard)
 {
     const struct violation *violation = hazard->violation;
-    cJSON *object = update_json(&violation->by);
+    cJSON *object = update_json(hazard->run, &violation->by);
 
     json_put(object, "cause", json_text("phase-violation"));
     json_put(object, "also_possible", cJSON_CreateArray());
@@ -145,7 +126,8 @@ static cJSON *hazard_json(const struct verdict *verdict, const struct hazard *ha
     json_put(object, "next", phase_json(violation->next));
     json_put(object, "actual", phase_json(violation->actual));
     json_put(object, "origin",
-             violation->set_by.op ? update_json(&violation->set_by) : cJSON_CreateNull());
+             violation->set_by.op ? update_json(hazard->run, &violation->set_by)
+                                  : cJSON_CreateNull());
     json_put(object, "trapped", cJSON_CreateBool(violation->trapped));
     if (is_overlap(violation)) {
         json_put(object, "at", json_hex(violation->bytes.begin));
@@ -251,6 +233,21 @@ static void put_counts(cJSON *object, const struct verdict *verdict, bool alone)
     json_put(coverage, "steps", json_count(verdict->steps));
 }
 
+static void put_second_run(cJSON *object, const struct verdict *verdict)
+{
+    struct second_run second = second_run_for(verdict);
+
+    if (second.unseen)
+        json_put(object, "not_seen", json_text(second.unseen));
+    if (second.eager) {
+        cJSON *variables = json_put(object, "second_run", cJSON_CreateObject());
+
+        json_put(variables, "eager", json_text(second.eager));
+        json_put(variables, "replay", json_text(second.replay));
+    }
+    second_run_free(&second);
+}
+
 static void put_outcome(cJSON *object, const struct verdict *verdict)
 {
     json_put(object, "verdict", json_text(outcome_names[verdict->outcome]));
@@ -258,6 +255,7 @@ static void put_outcome(cJSON *object, const struct verdict *verdict)
         json_put(object, "reason", json_text(verdict->obstacle.reason));
         json_put(object, "advice", json_text(verdict->obstacle.advice));
     }
+    put_second_run(object, verdict);
 }
 
 static cJSON *largest_error_json(const struct ruling *ruling)

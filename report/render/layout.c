@@ -58,6 +58,35 @@ void print_brief_item(FILE *out, const char *label, char *text)
     print_wrapped(out, LABEL_WIDTH, 1, text);
 }
 
+void print_variables(FILE *out, const char *label, const char *variables)
+{
+    char *shown = printable(variables);
+    size_t column = LABEL_WIDTH;
+    bool quoted = false;
+    const char *word = shown;
+
+    fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
+    for (const char *at = shown; *word; at++) {
+        if (*at == '\\' && !quoted && at[1]) {
+            at++;
+            continue;
+        }
+        quoted ^= *at == '\'';
+        if (*at && (*at != ' ' || quoted))
+            continue;
+        size_t length = (size_t)(at - word);
+
+        if (word > shown && column + length + strlen("  \\") > LINE_WIDTH)
+            column = (size_t)fprintf(out, " \\\n%*s", LABEL_WIDTH, "") - strlen(" \\\n");
+        else if (word > shown)
+            column += (size_t)fprintf(out, " ");
+        column += fwrite(word, 1, length, out);
+        word = at + (*at == ' ');
+    }
+    fputc('\n', out);
+    free(shown);
+}
+
 void print_headline(FILE *out, const char *heading, char *text)
 {
     fprintf(out, "%s: ", heading);

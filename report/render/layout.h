@@ -20,6 +20,9 @@ void print_item(FILE *out, const char *label, char *text);
 /* The same on one line, which is clipped. */
 void print_brief_item(FILE *out, const char *label, char *text);
 
+/* Borrows the variables, and breaks them into lines as a shell would have it. */
+void print_variables(FILE *out, const char *label, const char *variables);
+
 /* A kernel's short name. */
 struct piece brief_name(const char *name);
 

@@ -1,12 +1,13 @@
 /* report/render/text.c: the verdict first, then its evidence and the next step, a label a line. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
+#include "report/judge/second_run.h"
 #include "report/read/alloc.h"
 #include "report/render/assert_text.h"
-#include "report/render/layout.h"
+#include "report/render/elements.h"
 #include "report/render/render.h"
+#include "report/render/whereabouts.h"
 
 enum { MOST_RANKS = 4 };
 
@@ -37,96 +38,26 @@ static struct piece when(struct runs runs, const struct run *run, const struct o
     return piece;
 }
 
-static void append_list(struct piece *piece, const uint32_t *numbers, unsigned count)
-{
-    for (unsigned i = 0; i < count; i++) {
-        size_t used = strlen(piece->text);
-
-        snprintf(piece->text + used, sizeof piece->text - used, "%s%" PRIu32 "%s", i ? ", " : " [",
-                 numbers[i], i + 1 == count ? "]" : "");
-    }
-}
-
-static bool has_shape(const struct region *region, const struct comparison *comparison)
-{
-    return region && region_is_whole_tensor(region) && region->dtype == comparison->dtype;
-}
-
-static struct piece type_of(const struct region *region, const struct comparison *comparison)
-{
-    struct piece piece;
-
-    snprintf(piece.text, sizeof piece.text, "%s%s",
-             comparison->dtype == DTYPE_UNKNOWN ? "untyped bytes" : dtype_names[comparison->dtype],
-             comparison->dtype_inferred && comparison->dtype != DTYPE_UNKNOWN ? ", inferred" : "");
-    if (has_shape(region, comparison))
-        append_list(&piece, region->shape, region->rank);
-    return piece;
-}
-
-static struct piece index_of(const struct region *region, const struct comparison *comparison)
-{
-    uint64_t index = worst_index(comparison);
-    uint32_t position[MAX_RANK];
-    struct piece piece;
-
-    snprintf(piece.text, sizeof piece.text, "%s %" PRIu64,
-             comparison->by_digests ? "in the chunk from index" : "at index", index);
-    if (!has_shape(region, comparison) || region->rank < 2)
-        return piece;
-    for (unsigned axis = region->rank; axis-- > 0; index /= region->shape[axis])
-        position[axis] = (uint32_t)(index % region->shape[axis]);
-    append_list(&piece, position, region->rank);
-    return piece;
-}
-
-static struct piece value_of(enum dtype dtype, uint64_t bits, int digits)
-{
-    struct piece piece;
-
-    if (isnan(element_value(dtype, bits)))
-        return (struct piece){"nan"};
-    if (dtype_is_float(dtype))
-        snprintf(piece.text, sizeof piece.text, "%.*g", digits, element_value(dtype, bits));
-    else if (dtype == DTYPE_UINT64)
-        snprintf(piece.text, sizeof piece.text, "%" PRIu64, bits);
-    else
-        snprintf(piece.text, sizeof piece.text, "%" PRId64,
-                 dtype == DTYPE_INT64 ? (int64_t)bits : (int64_t)element_value(dtype, bits));
-    return piece;
-}
-
-static char *describe_worst(const struct region *region, const struct comparison *comparison)
-{
-    const struct element *worst = &comparison->witnesses[WITNESS_WORST];
-    /* Enough digits to show the difference. */
-    int digits = (int)fmin(17, fmax(6, 3 - log10(comparison->max_rel_err)));
-
-    if (comparison->by_digests && !isfinite(comparison->max_rel_err))
-        return must_format("%s, by digests alone", index_of(region, comparison).text);
-    if (comparison->by_digests)
-        return must_format("relative error about %.3g %s, by digests alone",
-                           comparison->max_rel_err, index_of(region, comparison).text);
-    return must_format("relative error %.3g %s: eager %s, replay %s", comparison->max_rel_err,
-                       index_of(region, comparison).text,
-                       value_of(comparison->dtype, worst->eager_bits, digits).text,
-                       value_of(comparison->dtype, worst->replay_bits, digits).text);
-}
-
 static char *describe_count(const char *lead, const struct region *region,
                             const struct comparison *comparison)
 {
-    uint64_t total = comparison->compared + comparison->missing;
-    uint64_t wrong = comparison->wrong + comparison->missing;
-    struct piece missing = {""};
+    struct axes shape = compared_shape(region, comparison);
+    const char *origin = compared_dtype_origin(region, comparison);
+    char *count = difference_count_text(comparison);
+    struct text_builder builder;
+    FILE *out = text_begin(&builder);
 
+    fprintf(out, "%s%s (%s", lead, count,
+            comparison->dtype == DTYPE_UNKNOWN ? "untyped bytes" : dtype_names[comparison->dtype]);
+    if (shape.rank)
+        fprintf(out, " %s", axes_text(shape).text);
+    if (comparison->dtype != DTYPE_UNKNOWN && strcmp(origin, "report") != 0)
+        fprintf(out, ", %s", dtype_origin_text(origin));
+    fputc(')', out);
     if (comparison->missing)
-        snprintf(missing.text, sizeof missing.text, "; the replay lacks %" PRIu64 " of them",
-                 comparison->missing);
-    return must_format("%s%s%" PRIu64 " of %" PRIu64 " element%s differ%s (%s)%s", lead,
-                       comparison->by_digests && comparison->wrong ? "up to " : "", wrong, total,
-                       plural(total), wrong == 1 ? "s" : "", type_of(region, comparison).text,
-                       missing.text);
+        fprintf(out, "; the replay lacks %" PRIu64 " of them", comparison->missing);
+    free(count);
+    return text_end(&builder);
 }
 
 static char *describe_writer(const char *who, struct runs runs, const struct run *run,
@@ -134,8 +65,14 @@ static char *describe_writer(const char *who, struct runs runs, const struct run
 {
     if (!writer.op)
         return must_format("%s: nothing on record", who);
-    return must_format("%s: %s%s, %s", who, writer.seen && !writer.contested ? "" : "perhaps ",
-                       name_of(run, writer.op).text, when(runs, run, writer.op).text);
+    char *place = whereabouts_text(run, writer.op);
+    char *text =
+        must_format("%s: %s%s, %s%s%s", who, writer.seen && !writer.contested ? "" : "perhaps ",
+                    name_of(run, writer.op).text, when(runs, run, writer.op).text,
+                    place ? ", " : "", place ? place : "");
+
+    free(place);
+    return text;
 }
 
 static void print_inputs(FILE *out, const struct verdict *verdict)
@@ -199,12 +136,13 @@ static void print_finding(FILE *out, const char *heading, const struct verdict *
                    must_format("%s%s first went wrong %s", finding->uncertain ? "perhaps " : "",
                                name_of(run, finding->replay).text,
                                when(verdict->runs, run, finding->replay).text));
+    print_item(out, "where", operation_place_text(run, finding->replay));
     if (!same_operation(verdict->runs, finding->eager, finding->replay))
         print_item(out, "eager ran",
                    must_format("%s", name_of(verdict->runs.eager, finding->eager).text));
     print_item(out, "output", describe_count("", finding->region, &finding->comparison));
     if (finding->comparison.wrong)
-        print_item(out, "largest", describe_worst(finding->region, &finding->comparison));
+        print_item(out, "largest", worst_element_text(finding->region, &finding->comparison));
     print_inputs(out, verdict);
     if (finding->consequence == CONSEQUENCE_UNLIKE_OWN_PASS)
         print_item(out, "eager",
@@ -245,7 +183,7 @@ static void print_match(FILE *out, const char *heading, const struct verdict *ve
         print_item(out, "largest", must_format("relative error 0, at every index"));
         return;
     }
-    print_item(out, "largest", describe_worst(NULL, &verdict->largest));
+    print_item(out, "largest", worst_element_text(NULL, &verdict->largest));
     print_item(out, "",
                must_format("in %s, %s", name_of(run, verdict->largest_op).text,
                            when(verdict->runs, run, verdict->largest_op).text));
@@ -274,10 +212,27 @@ static void print_coverage(FILE *out, const struct verdict *verdict)
     print_item(out, "", must_format("PyTorch adapter %s", adapter[attached]));
 }
 
+static void print_second_run(FILE *out, const struct verdict *verdict)
+{
+    struct second_run second = second_run_for(verdict);
+    bool same = second.eager && strcmp(second.eager, second.replay) == 0;
+
+    if (second.unseen)
+        print_item(out, "not seen", must_format("%s", second.unseen));
+    if (same) {
+        print_variables(out, "rerun with", second.replay);
+    } else if (second.eager) {
+        print_variables(out, "rerun eager", second.eager);
+        print_variables(out, "and replay", second.replay);
+    }
+    second_run_free(&second);
+}
+
 static void print_verdict(FILE *out, const char *heading, const struct verdict *verdict)
 {
     if (verdict->outcome == OUTCOME_DIVERGED) {
         print_finding(out, heading, verdict);
+        print_second_run(out, verdict);
         print_hazards_briefly(out, verdict, 0);
     } else if (verdict->outcome == OUTCOME_HAZARD) {
         print_hazards(out, heading, verdict);
@@ -286,6 +241,7 @@ static void print_verdict(FILE *out, const char *heading, const struct verdict *
     } else {
         print_headline(out, heading, must_format("%s", verdict->obstacle.reason));
         print_item(out, "next", must_format("%s", verdict->obstacle.advice));
+        print_second_run(out, verdict);
     }
     print_unmatched_rules(out, verdict);
     if (!is_alone(verdict->runs) || verdict->replays_compared)

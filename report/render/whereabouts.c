@@ -53,6 +53,34 @@ char *whereabouts_text(const struct run *run, const struct op *op)
     return both;
 }
 
+char *operation_place_text(const struct run *run, const struct op *op)
+{
+    char *place = whereabouts_text(run, op);
+    char *text = place ? must_format("%s (operation %" PRIu32 ")", place, op_id(run, op))
+                       : must_format("operation %" PRIu32, op_id(run, op));
+
+    free(place);
+    return text;
+}
+
+const struct op *operation_of_update(const struct run *run, const struct update *update,
+                                     bool *unique)
+{
+    const struct op *found = NULL;
+
+    *unique = true;
+    for (const struct op *op = run->ops; !update->tag && op < run->ops + run->op_count; op++) {
+        if (op->step != update->step || op->replay != update->replay ||
+            in_graph(op) != update->in_graph || strcmp(op_name(run, op), update->op) != 0)
+            continue;
+        if (found && memcmp(&found->site->label, &op->site->label, sizeof(struct label)) != 0)
+            return NULL;
+        *unique = !found;
+        found = op;
+    }
+    return found;
+}
+
 static cJSON *text_or_null(const char *text)
 {
     return text ? json_text(text) : cJSON_CreateNull();
@@ -90,6 +118,7 @@ void tracing_put(cJSON *object, const struct run *run, const struct op *op)
     }
     json_put(object, "correlation",
              launch->correlation ? json_count(launch->correlation) : cJSON_CreateNull());
-    json_put(object, "node_id", op->site->node_id ? json_hex(op->site->node_id) : cJSON_CreateNull());
+    json_put(object, "node_id",
+             op->site->node_id ? json_hex(op->site->node_id) : cJSON_CreateNull());
     json_put(object, "late", cJSON_CreateBool(launch->late));
 }

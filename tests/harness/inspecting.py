@@ -38,7 +38,8 @@ def refusal(*arguments: object) -> str:
 
 
 def variables_in(text: str) -> dict[str, str]:
-    """Those for a second run, which end the text, as a shell would read them."""
-    words = shlex.split(text[text.rindex("PHASESHIM_LEVEL=values ") :].splitlines()[0])
+    """The last that it gives for a second run, as a shell would read them."""
+    rest = text[text.rindex("PHASESHIM_LEVEL=values ") :].replace("\\\n", "")
+    words = shlex.split(rest.splitlines()[0])
     assert all(word.startswith("PHASESHIM_") for word in words), words
     return dict(word.split("=", 1) for word in words)

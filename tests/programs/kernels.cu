@@ -33,6 +33,16 @@ static __attribute__((device)) void seem_to_use(const void *pointer)
         *(volatile char *)pointer += 1;
 }
 
+KERNEL void put(float *cache, unsigned index, float value)
+{
+    cache[index] = value;
+}
+
+KERNEL void take(float *out, const float *cache, unsigned index)
+{
+    *out = cache[index];
+}
+
 struct bundle {
     unsigned count;
     float *values;

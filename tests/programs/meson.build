@@ -19,7 +19,7 @@ program_support = declare_dependency(
 )
 
 foreach name : [
-  'deep_model', 'intermediates',
+  'deep_model', 'intermediates', 'large_cache',
   'backlog', 'bulk_upload', 'context_reset', 'device_fault', 'element_types',
   'first_use_beside_capture', 'forks', 'graph_edits', 'graph_order', 'graph_shapes',
   'graph_transfer_edits', 'lookups',

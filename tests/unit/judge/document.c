@@ -28,7 +28,8 @@ static struct walk walk_start(const char *text, size_t size)
     struct walk walk = {0};
 
     cr_assert(copy);
-    struct document document = document_walk(copy, size, (struct visitor){count_record, NULL, &walk});
+    struct document document =
+        document_walk(copy, size, (struct visitor){count_record, NULL, &walk});
 
     walk.status = document.status;
     walk.stopped_at = document.stopped_at;
