@@ -33,6 +33,15 @@ def least_cpu_seconds(*arguments):
     return min(once() for _ in range(5))
 
 
+def through_python(path):
+    start = time.thread_time()
+    with phaseshim.Report(path) as report:
+        opened = time.thread_time()
+        op = report.ops("scale", step=STEPS)[-1]
+        array = report.output(op)
+        return opened - start, time.thread_time() - opened, op, array
+
+
 def measure(gpu):
     reports = {
         mode: gpu.record(
@@ -49,14 +58,11 @@ def measure(gpu):
 
     target = gpu.folder / "tensor.npy"
     for mode, path in reports.items():
-        start = time.process_time()
-        report = phaseshim.Report(path)
-        opened = time.process_time()
-        op = report.ops("scale", step=STEPS)[-1]
-        array = report.output(op)
-        fetched = time.process_time()
+        opening, fetching, op, array = min(
+            (through_python(path) for _ in range(3)), key=lambda result: result[0]
+        )
         dump = least_cpu_seconds("dump", path, op.id, target)
         assert numpy.array_equal(numpy.load(target), array)
         yield Figure(f"phasediff dump from the {mode} run, over that", dump / comparison, 0.2)
-        yield Figure(f"opening the {mode} run in Python", (opened - start) / comparison)
-        yield Figure("then finding and fetching a tensor", (fetched - opened) / comparison, 0.2)
+        yield Figure(f"opening the {mode} run in Python", opening / comparison)
+        yield Figure("then finding and fetching a tensor", fetching / comparison, 0.2)
