@@ -118,3 +118,10 @@ def test_second_run_allows_for_a_program_that_arms_itself(gpu, arm, step):
         *command, env=settings | variables_in(refusal("dump", first, op["id"], "-"))
     )
     assert dumped(second.report, op["id"]).any()
+
+
+@pytest.mark.parametrize("script", ["i p", "A i p"])
+def test_run_that_was_never_armed_says_so(gpu, script):
+    run = gpu.record(program("phase_script"), *script.split(), env={"PHASESHIM_ARM": "api"})
+    notes = " ".join(compare(run.report)["notes"])
+    assert ("was never armed (PHASESHIM_ARM=api)" in notes) == ("A" not in script)

@@ -121,3 +121,11 @@ void notes_gather(struct verdict *verdict, const struct examination *examination
     note_count(verdict, examination->digest_outputs, "had to be judged by digests, without values");
     note_count(verdict, examination->inferred_outputs, "had to be judged in an inferred dtype");
 }
+
+void note_missed_arming(struct verdict *verdict, const struct run *run)
+{
+    if (run->scope.arm && !run->scope.arming_count)
+        notes_add(verdict, must_format("%s was never armed (PHASESHIM_ARM=%.20s), so none of its "
+                                       "kernels was probed",
+                                       run->path, run->scope.arm));
+}

@@ -7,3 +7,5 @@
 void notes_add(struct verdict *verdict, char *note);
 
 void notes_gather(struct verdict *verdict, const struct examination *examination);
+
+void note_missed_arming(struct verdict *verdict, const struct run *run);

@@ -395,6 +395,9 @@ struct verdict judge(struct runs runs, struct tolerance tolerance)
         is_alone(runs) ? judge_alone(runs.replay, tolerance) : judge_pair(runs, tolerance);
 
     asserts_judge(&verdict);
+    note_missed_arming(&verdict, verdict.runs.replay);
+    if (!is_alone(runs))
+        note_missed_arming(&verdict, verdict.runs.eager);
     if (is_alone(runs))
         say_what_was_left_out(&verdict);
     return verdict;
