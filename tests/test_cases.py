@@ -74,6 +74,7 @@ def test_verdict_stands_with_this_off(gpu, name, arguments, variable):
         for mode in ("eager", "replay")
     )
     answer = compare(*reports)
+    assert answer["adapter"] == (variable != "PHASESHIM_ADAPTER")
     if name in BUGS and not arguments:
         assert_is_found(name, answer)
     else:
@@ -92,20 +93,6 @@ def test_correct_program_matches(run, name, arguments):
 @pytest.mark.parametrize(("name", "arguments"), WORKING)
 def test_correct_replay_alone_has_no_finding(run, name, arguments):
     assert compare(run(name, "replay", arguments, record=True).report)["findings"] == []
-
-
-@pytest.mark.pytorch
-@every_variant
-def test_verdict_without_the_adapter_is_right_or_inconclusive(module_gpu, name, arguments):
-    env = {"PHASESHIM_ADAPTER": "off"}
-    runs = (module_gpu.record(CASES / f"{name}.py", mode, *arguments, env=env) for mode in MODES)
-    answer = compare(*(run.report for run in runs))
-    expected = {"verdict": "match"} if arguments else EXPECTED[name]
-    assert answer["adapter"] is False
-    assert answer["verdict"] in (expected["verdict"], "inconclusive"), answer
-    for root in answer["findings"]:
-        assert root["replay"] in expected["replays"], root
-        assert re.search(expected["op"], root["op"]), root
 
 
 @pytest.mark.pytorch
