@@ -68,8 +68,9 @@ static void lay_out_region(struct layout *layout, const struct region *region, b
     bool tiny = region->size <= TINY_REGION;
     bool rich = tiny || region->size <= (download ? limits.download_values : limits.values);
 
-    if ((!download && !rich && !region->watched && region->size > limits.digests) ||
-        !region->size || !memory_readable(layout->place, region->address, region->size))
+    if (!region->size ||
+        (!download && !rich && !region->watched && region->size > limits.digests) ||
+        (!download && !memory_readable(layout->place, region->address, region->size)))
         return;
     out->address = region->address;
     out->size = region->size;
@@ -94,9 +95,11 @@ static void lay_out_download(struct layout *layout, const struct work *work,
 {
     struct region region = work->op.regions[0];
     bool early = layout->plan->placing == PLAN_BETWEEN &&
-                 memory_readable(layout->place, region.address, region.size);
+                 (work->transfer.source_is_reachable ||
+                  memory_readable(layout->place, region.address, region.size));
 
-    if (!early && (work->transfer.has_gaps || work->transfer.target.size != region.size))
+    if (!early && (work->transfer.has_gaps || work->transfer.target.size != region.size ||
+                   !memory_readable(layout->place, work->op.host_address, region.size)))
         return;
     if (!early)
         region.address = work->op.host_address;

@@ -236,3 +236,35 @@ bool transfer_mem_op(const CUstreamBatchMemOpParams *operation, struct transfer 
         return false;
     }
 }
+
+void transfer_ask_reach(struct transfer *download)
+{
+    CUpointer_attribute wanted[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_ACCESS_FLAGS,     CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+    };
+    struct range source = download->source;
+    unsigned type = 0;
+    unsigned managed = 0;
+    unsigned access = CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+    uint64_t on_device = 0;
+    struct range whole = {0};
+    struct memory memory;
+
+    recorder_lock();
+    bool known = memory_find(source.base, &memory);
+    recorder_unlock();
+    if (known || download->from_array)
+        return;
+    CUstreamCaptureMode mode = capture_mode_relax();
+    CUresult result = driver.cuPointerGetAttributes(
+        sizeof wanted / sizeof *wanted, wanted,
+        (void *[]){&type, &managed, &access, &on_device, &whole.base, &whole.size}, source.base);
+
+    capture_mode_restore(mode);
+    download->source_is_reachable = result == CUDA_SUCCESS && type == CU_MEMORYTYPE_DEVICE &&
+                                    !managed && access != CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE &&
+                                    on_device == source.base && whole.base <= source.base &&
+                                    source.size <= range_end(whole) - source.base;
+}

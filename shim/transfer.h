@@ -19,3 +19,7 @@ struct transfer transfer_memset(uint64_t target, size_t pitch, size_t row_bytes,
 /* A write is a memset, and a wait has a target of size 0. False for an operation of unknown kind.
  */
 bool transfer_mem_op(const CUstreamBatchMemOpParams *operation, struct transfer *transfer);
+
+/* For a download that is about to be queued. Memory that is not in the table, such as what a graph
+ * allocated, can still be probed just ahead of the copy, which keeps it alive that long. */
+void transfer_ask_reach(struct transfer *download);

@@ -15,6 +15,7 @@
 #include "shim/settings.h"
 #include "shim/steps.h"
 #include "shim/tracing/tracing.h"
+#include "shim/transfer.h"
 
 /* Longer uploads, such as weights, are only hashed; their readers' probes see them again. */
 enum { UPLOAD_VALUES_LIMIT = 16 << 10 };
@@ -186,6 +187,12 @@ struct watch watch_transfer(const struct call *call, CUstream stream, enum compl
     if (transfer.target.size == 0)
         return watch;
     watch.use = stream_use(watch.stream, &watch.context);
+    if (watch.context && transfer.kind == OP_DOWNLOAD && !watch.blocking) {
+        bool entered = context_enter(watch.context);
+
+        transfer_ask_reach(&transfer);
+        context_leave(entered);
+    }
     if (watch.use == STREAM_RUNNING)
         begin(&watch, work_from_transfer(&transfer), NULL);
     return watch;

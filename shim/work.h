@@ -22,8 +22,9 @@ struct transfer {
     enum op_kind kind;
     struct range target;
     struct range source;
-    bool has_gaps;   /* it is pitched, and skips bytes within those lengths */
-    bool from_array; /* then `source` is empty */
+    bool has_gaps;            /* it is pitched, and skips bytes within those lengths */
+    bool from_array;          /* then `source` is empty */
+    bool source_is_reachable; /* though it is not in the table; see transfer_ask_reach */
     struct rows source_rows;
 };
 

@@ -69,6 +69,11 @@ def test_a_download_in_a_graph_that_cannot_be_cloned_is_read_where_it_arrives(gp
     assert recording.outputs("download") == printed(run) == [multiples(2, 1), multiples(2, 2)]
 
 
+def test_a_download_from_memory_that_a_graph_allocated_is_recorded(gpu):
+    run, recording = record_unharmed(gpu, program("graph_lifetimes"), "kept")
+    assert recording.outputs("download") == printed(run) == [multiples(2, 0)]
+
+
 def test_the_shims_copies_of_a_graph_do_not_keep_its_user_objects_alive(gpu):
     _, recording = record_unharmed(gpu, program("graph_lifetimes"))
     assert len(recording.of_type("ran")) == 2

@@ -1,4 +1,5 @@
-/* With `download`, a graph that allocates copies from that memory to the host, twice. Otherwise a
+/* With `download`, a graph that allocates copies from that memory to the host, twice. With
+ * `kept`, the program copies from it after the graph, to pageable memory. Otherwise a
  * graph holds a user object, which an update, and then the exec's end, must each release. */
 #include <semaphore.h>
 #include <time.h>
@@ -26,6 +27,21 @@ static void download_from_graph_memory(void)
         CHECK(cuStreamSynchronize(stream));
         print_hex(result, BYTES);
     }
+}
+
+static void download_what_a_graph_left(void)
+{
+    CUdeviceptr left;
+    float result[COUNT];
+
+    begin_capture();
+    CHECK(cuMemAllocAsync(&left, BYTES, stream));
+    scale(stream, left, in, 2, COUNT);
+    CHECK(cuGraphLaunch(instantiate(end_capture()), stream));
+    CHECK(cuMemcpyDtoHAsync(result, left, BYTES, stream));
+    CHECK(cuMemFreeAsync(left, stream));
+    CHECK(cuStreamSynchronize(stream));
+    print_hex(result, BYTES);
 }
 
 static sem_t released;
@@ -83,6 +99,8 @@ int main(int argc, char **argv)
     in = new_floats(COUNT, 0);
     if (has_word(argv, "download"))
         download_from_graph_memory();
+    else if (has_word(argv, "kept"))
+        download_what_a_graph_left();
     else
         release_user_objects();
     return 0;
