@@ -69,7 +69,7 @@ core = shared_library('phaseshim-core', 'shim/core.c',
   link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
 )
-phasediff = executable('phasediff', 'report/phasediff.c', dependencies: report_inspecting)
+phasediff = executable('phasediff', phasediff_sources, dependencies: report_inspecting)
 
 # Apart from the preload, since a program that linked that would always be recorded. Its thread and
 # its exit handler must outlive a dlclose.

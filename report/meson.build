@@ -12,36 +12,26 @@ report_writing = declare_dependency(
   dependencies: [cjson, zstd, xxhash_headers],
 )
 
+subdir('read')
+subdir('judge')
+subdir('cause')
+subdir('hazard')
+subdir('render')
 report_judging = declare_dependency(
   link_with: static_library('report-judging',
-    'read/alloc.c', 'read/clocks.c', 'read/contention.c', 'read/decode.c', 'read/document.c',
-    'read/fields.c', 'read/flow.c', 'read/folder.c', 'read/graphs.c', 'read/index_map.c',
-    'read/labels.c', 'read/names.c', 'read/phases.c', 'read/process.c', 'read/reader.c',
-    'read/retype.c', 'read/run.c', 'read/scope.c', 'read/shapes.c', 'read/skim.c', 'read/tracing.c',
-    'read/values.c',
-    'judge/align.c', 'judge/alone.c', 'judge/around.c', 'judge/asserts.c', 'judge/claims.c',
-    'judge/compare.c', 'judge/compare_digests.c', 'judge/compare_values.c', 'judge/examine.c',
-    'judge/gaps.c', 'judge/infer.c', 'judge/inputs.c', 'judge/intake.c', 'judge/lanes.c',
-    'judge/marks.c', 'judge/nearness.c', 'judge/noise.c', 'judge/notes.c', 'judge/omissions.c',
-    'judge/outputs.c', 'judge/overlaps.c', 'judge/padding.c', 'judge/pair.c', 'judge/passes.c',
-    'judge/peers.c', 'judge/retake.c', 'judge/roster.c', 'judge/ruling.c', 'judge/second_run.c',
-    'judge/sequence.c', 'judge/sharing.c', 'judge/survival.c', 'judge/trail.c', 'judge/turn.c',
-    'judge/verdict.c',
-    'render/assert_text.c', 'render/elements.c', 'render/json.c', 'render/layout.c',
-    'render/text.c', 'render/whereabouts.c',
+    read_sources, judge_sources, cause_sources, hazard_sources, render_sources,
     dependencies: [report_writing, libm],
   ),
   dependencies: [report_writing, libm],
 )
 
+subdir('inspect')
 report_inspecting = declare_dependency(
-  link_with: static_library('report-inspecting',
-    'inspect/arguments.c', 'inspect/commands.c', 'inspect/describe.c', 'inspect/list.c',
-    'inspect/map.c', 'inspect/mapping.c', 'inspect/npy.c', 'inspect/parameters.c',
-    'inspect/request.c', 'inspect/roles.c', 'inspect/selection.c', 'inspect/sheet.c',
-    'inspect/show.c', 'inspect/statistics.c', 'inspect/subject.c', 'inspect/table.c',
-    'inspect/tensor.c',
-    dependencies: report_judging,
-  ),
+  link_with: static_library('report-inspecting', inspect_sources, dependencies: report_judging),
   dependencies: report_judging,
 )
+
+subdir('picture')
+subdir('gate')
+subdir('doctor')
+phasediff_sources = [files('phasediff.c'), picture_sources, gate_sources, doctor_sources]

@@ -1,0 +1,2 @@
+cause_sources = files(
+)

@@ -1,0 +1,2 @@
+doctor_sources = files(
+)

@@ -1,0 +1,2 @@
+gate_sources = files(
+)

@@ -1,0 +1,2 @@
+hazard_sources = files(
+)

@@ -1,0 +1,2 @@
+picture_sources = files(
+)
