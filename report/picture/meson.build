@@ -1,2 +1,3 @@
 picture_sources = files(
+  'junit.c',
 )
