@@ -51,6 +51,7 @@ criterion = dependency('criterion', required: get_option('tests'))
 
 subdir('kernels')
 subdir('report')
+subdir('manifest')
 subdir('signatures')
 subdir('shim')
 
@@ -69,7 +70,9 @@ core = shared_library('phaseshim-core', 'shim/core.c',
   link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
 )
-phasediff = executable('phasediff', phasediff_sources, dependencies: report_inspecting)
+phasediff = executable('phasediff', phasediff_sources,
+  dependencies: [report_inspecting, manifest_reading],
+)
 
 # Apart from the preload, since a program that linked that would always be recorded. Its thread and
 # its exit handler must outlive a dlclose.

@@ -1,2 +1,3 @@
 doctor_sources = files(
+  'home.c',
 )
