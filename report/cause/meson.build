@@ -1,2 +1,3 @@
 cause_sources = files(
+  'label.c',
 )

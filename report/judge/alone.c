@@ -103,7 +103,7 @@ static bool explain_by_escape(const struct comparer *comparer, struct finding *f
         return false;
     char *name = short_name(op_name(comparer->run, writer));
 
-    finding->cause = "not-captured";
+    finding->cause = CAUSE_NOT_CAPTURED;
     finding->advice = must_format("%s ran during the capture, on a stream that was not capturing, "
                                   "so the graph lacks it. Launch it on the capturing stream.",
                                   name);
@@ -266,7 +266,7 @@ static void note_stray(struct comparer *comparer, const struct op *stray)
 
 static void conclude_frozen(struct comparer *comparer, struct finding finding, const char *evidence)
 {
-    finding.cause = "frozen-scalar";
+    finding.cause = CAUSE_FROZEN_SCALAR;
     finding.advice =
         must_format("One of its arguments %s, and the graph keeps the value that it had "
                     "at capture. Pass it in device memory, or update the graph.",

@@ -8,6 +8,7 @@ judge_sources = files(
   'compare_digests.c',
   'compare_values.c',
   'examine.c',
+  'excuses.c',
   'gaps.c',
   'infer.c',
   'inputs.c',

@@ -1,6 +1,7 @@
 /* report/judge/verdict.h: the answer, as data for the renderers. It borrows from the runs. */
 #pragma once
 
+#include "report/cause/label.h"
 #include "report/judge/examine.h"
 #include "report/judge/inputs.h"
 #include "report/judge/nearness.h"
@@ -24,7 +25,11 @@ struct finding {
     bool uncertain; /* another stream or process may have written the wrong bytes */
     bool from_peer; /* it takes data from other processes, and its own inputs do not explain it */
     bool explained_by_peer; /* one of which went wrong no later */
-    const char *cause;
+    enum cause cause;
+    uint32_t also_possible; /* a bit for each other cause that fits */
+    struct writer origin;   /* the operation to blame, if that is another one */
+    bool origin_is_eager;   /* it is the eager run's, and the replay run lacks it */
+    char *evidence;         /* NULL if the cause is unknown */
     char *advice;
 };
 
@@ -66,7 +71,9 @@ void coverage_add_bypasses(struct coverage *coverage, const struct run *run);
 struct verdict {
     enum outcome outcome;
     struct runs runs;
-    struct finding finding;   /* if diverged */
+    struct finding finding;  /* if diverged: the first bug */
+    struct finding *further; /* later ones that do not follow from it or from each other */
+    uint32_t further_count;
     struct obstacle obstacle; /* if inconclusive */
     bool given_other_work;    /* that is why it is inconclusive */
     struct trail trail;       /* kept if the process shares memory */
@@ -88,6 +95,16 @@ struct verdict {
     char **notes;
     uint32_t note_count;
 };
+
+static inline uint32_t finding_count(const struct verdict *verdict)
+{
+    return verdict->outcome == OUTCOME_DIVERGED ? 1 + verdict->further_count : 0;
+}
+
+static inline const struct finding *nth_finding(const struct verdict *verdict, uint32_t n)
+{
+    return n ? &verdict->further[n - 1] : &verdict->finding;
+}
 
 /* Both runs are the same one to judge a report alone. */
 struct verdict judge(struct runs runs, struct tolerance tolerance);

@@ -64,7 +64,7 @@ static cJSON *finding_json(const struct verdict *verdict)
     bool has_origin =
         inputs->state == INPUTS_DIFFER && inputs->comparison.wrong && inputs->replay_writer.op;
 
-    json_put(object, "cause", json_text(finding->cause));
+    json_put(object, "cause", json_text(cause_names[finding->cause]));
     json_put(object, "also_possible", cJSON_CreateArray());
     json_put(object, "elements", json_count(comparison->compared + comparison->missing));
     json_put(object, "differing", json_count(comparison->wrong + comparison->missing));
