@@ -1,2 +1,4 @@
 gate_sources = files(
+  'command_line.c',
+  'judging.c',
 )

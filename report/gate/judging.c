@@ -1,0 +1,101 @@
+#include "report/gate/judging.h"
+
+#include "report/read/alloc.h"
+
+static char *take_relative(void *field, const char *option, const char *value)
+{
+    struct tolerance *tolerance = field;
+
+    tolerance->relative_given = true;
+    return take_number(&tolerance->relative, option, value);
+}
+
+static char *take_dtype(void *field, const char *option, const char *value)
+{
+    (void)option;
+    return dtype_rules_add(field, value);
+}
+
+#define FIELD(name) .offset = offsetof(struct judging_options, name)
+
+const struct option_row judging_option_rows[] = {
+    {"--rtol", "number", take_relative, FIELD(tolerance)},
+    {"--atol", "number", take_number, FIELD(tolerance.absolute)},
+    {"--dtype", "type", take_dtype, FIELD(dtypes)},
+    {"--json", NULL, take_flag, FIELD(json)},
+    {0},
+};
+
+static char *compare_folders(struct judging *judging, const char *eager, const char *replay,
+                             const struct judging_options *options)
+{
+    struct folder *folders = judging->folders;
+    struct dtype_rules dtypes = options->dtypes;
+    char *problem = eager ? folder_read(eager, &folders[0]) : NULL;
+
+    if (!problem)
+        problem = folder_read(replay, &folders[1]);
+    for (int i = 0; !problem && i < 2; i++)
+        for (uint32_t r = 0; r < folders[i].run_count; r++)
+            dtype_rules_apply(&dtypes, &folders[i].runs[r]);
+    if (!problem && folders[1].run_count)
+        problem = refuse_unused_dtype(&dtypes, &folders[1].runs[0]);
+    if (!problem)
+        problem = rule_on_folders(eager ? &folders[0] : NULL, &folders[1], options->tolerance,
+                                  &judging->ruling);
+    return problem;
+}
+
+static char *compare_reports(struct judging *judging, const char *eager, const char *replay,
+                             const struct judging_options *options)
+{
+    struct run *both = judging->runs;
+    struct runs runs = {&both[eager ? 0 : 1], &both[1]};
+    struct dtype_rules dtypes = options->dtypes;
+    char *problem = eager ? run_read(eager, &both[0]) : NULL;
+
+    if (!problem)
+        problem = run_read(replay, &both[1]);
+    if (problem)
+        return problem;
+    dtype_rules_apply(&dtypes, &both[0]);
+    dtype_rules_apply(&dtypes, &both[1]);
+    problem = refuse_unused_dtype(&dtypes, runs.replay);
+    if (!problem)
+        judging->ruling = rule_on_reports(runs, options->tolerance);
+    return problem;
+}
+
+char *judging_open(struct judging *judging, const char *eager, const char *replay,
+                   const struct judging_options *options)
+{
+    bool of_folders = is_folder(replay);
+
+    *judging = (struct judging){0};
+    if (eager && is_folder(eager) != of_folders)
+        return must_format("%s is a folder and %s is not; give two reports or two folders",
+                           of_folders ? replay : eager, of_folders ? eager : replay);
+    return (of_folders ? compare_folders : compare_reports)(judging, eager, replay, options);
+}
+
+void judging_close(struct judging *judging)
+{
+    ruling_free(&judging->ruling);
+    for (int i = 0; i < 2; i++) {
+        run_free(&judging->runs[i]);
+        folder_free(&judging->folders[i]);
+    }
+}
+
+int judging_announce(const struct judging *judging, const struct judging_options *options)
+{
+    static const int statuses[OUTCOME_COUNT] = {EXIT_MATCH, EXIT_DIVERGED, EXIT_DIVERGED,
+                                                EXIT_TROUBLE};
+    const struct ruling *ruling = &judging->ruling;
+
+    if (!options->json)
+        render_text(ruling, stdout);
+    else if (!render_json(ruling, stdout))
+        return fail(must_format("out of memory"));
+    return statuses[ruling->outcome];
+}

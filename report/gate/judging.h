@@ -1,0 +1,39 @@
+/* report/gate/judging.h: compares reports or folders, and writes the outputs that were asked
+ * for. `phasediff`, `phasediff run` and `phasediff check` all go through it. */
+#pragma once
+
+#include "report/gate/command_line.h"
+#include "report/render/render.h"
+
+struct judging_options {
+    struct tolerance tolerance;
+    struct dtype_rules dtypes;
+    bool json;
+};
+
+/* For a group whose target is a struct judging_options, and their part of a --help. */
+extern const struct option_row judging_option_rows[];
+
+#define JUDGING_HELP                                                                               \
+    "  --rtol X   a float agrees only if |eager - replay| <= atol + X * |eager|. Without this,\n"  \
+    "             the tolerance follows the dtype and the rounding noise of the inputs\n"          \
+    "  --atol X   a float within X of the eager one always agrees (default 0)\n"                   \
+    "  --dtype T  read untyped memory as the type T, such as bfloat16; with GLOB=T, all memory\n"  \
+    "             of the kernels that fit\n"                                                       \
+    "  --json     print the verdict as one JSON object\n"
+
+/* It must stay in place while it is open, since the ruling points into it. */
+struct judging {
+    struct run runs[2]; /* eager and replay, of two reports */
+    struct folder folders[2];
+    struct ruling ruling;
+};
+
+/* `eager` is NULL to judge `replay` alone. On failure gives a sentence for the caller to free.
+ * Either way it then goes to judging_close. */
+char *judging_open(struct judging *judging, const char *eager, const char *replay,
+                   const struct judging_options *options);
+void judging_close(struct judging *judging);
+
+/* Prints the verdict, writes the files, and gives the exit status. */
+int judging_announce(const struct judging *judging, const struct judging_options *options);
