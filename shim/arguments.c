@@ -103,6 +103,31 @@ static void add_parameter(struct resolution *resolution, const struct kernel_par
     }
 }
 
+/* A reverse iterator starts past its buffer, where another may begin. A tensor that begins there is
+ * taken to be meant, or most of a framework's inputs would count as written. */
+static void follow_end_pointers(struct resolution *resolution)
+{
+    const struct kernel *kernel = resolution->kernel;
+    const struct operation *op = resolution->op;
+
+    for (uint32_t word = 0; kernel->uses && word < kernel->args_size / ARGUMENT_WORD; word++) {
+        uint8_t access = kernel->uses[word].access;
+        uint64_t address;
+        bool starts_tensor = false;
+
+        if (!access)
+            continue;
+        memcpy(&address, resolution->args + (size_t)word * ARGUMENT_WORD, sizeof address);
+        for (uint32_t i = 0; i < op->region_count; i++)
+            starts_tensor |= op->regions[i].address == address &&
+                             op->regions[i].bounds != BOUNDS_ALLOCATION &&
+                             op->regions[i].bounds != BOUNDS_WINDOW;
+        for (uint32_t i = 0; i < op->region_count && !starts_tensor; i++)
+            if (op->regions[i].address + op->regions[i].size == address)
+                resolution->accesses[i] |= access;
+    }
+}
+
 /* A pointer reaches all of its owner, before it too, and an owner may hold many buffers. So a
  * region is only read, or only written, if that holds for every pointer into its owner. */
 static void narrow_regions(const struct resolution *resolution)
@@ -128,6 +153,7 @@ void arguments_resolve(const struct kernel *kernel, const unsigned char *args, s
 
     for (uint32_t i = 0; i < kernel->param_count; i++)
         add_parameter(&resolution, &kernel->params[i]);
+    follow_end_pointers(&resolution);
     narrow_regions(&resolution);
 }
 

@@ -248,24 +248,31 @@ void images_note_use(CUkernel handle)
     recorder_unlock();
 }
 
+/* Libraries may have kernels of one name, and `skipped` of those are passed over. */
+static CUkernel used_kernel_named(const char *symbol, unsigned skipped)
+{
+    recorder_lock();
+    const struct used_kernel *used = LIST_FIRST(&used_kernels);
+
+    while (used && (strcmp(used->symbol, symbol) != 0 || skipped-- > 0))
+        used = LIST_NEXT(used, links);
+    CUkernel kernel = used ? used->handle : NULL;
+    recorder_unlock();
+    return kernel;
+}
+
 /* A captured launch of a library's kernel comes back as a function that the program never saw.
  * Asking for a kernel's function loads it, so only one that is in use is asked. */
 static CUkernel kernel_behind(CUfunction function, const char *symbol)
 {
-    CUfunction its_function;
+    for (unsigned tried = 0;; tried++) {
+        CUkernel kernel = used_kernel_named(symbol, tried);
+        CUfunction its_function;
 
-    recorder_lock();
-    const struct used_kernel *used = LIST_FIRST(&used_kernels);
-
-    while (used && strcmp(used->symbol, symbol) != 0)
-        used = LIST_NEXT(used, links);
-    CUkernel kernel = used ? used->handle : NULL;
-    recorder_unlock();
-
-    return kernel && driver.cuKernelGetFunction(&its_function, kernel) == CUDA_SUCCESS &&
-                   its_function == function
-               ? kernel
-               : NULL;
+        if (!kernel || (driver.cuKernelGetFunction(&its_function, kernel) == CUDA_SUCCESS &&
+                        its_function == function))
+            return kernel;
+    }
 }
 
 static struct held_image *find_image(CUfunction handle, bool is_library_kernel, const char *symbol)

@@ -87,6 +87,11 @@ def test_kernels_of_one_name_keep_their_own_signatures(gpu):
     assert sources(recording) == ["ptx", "ptx"]
 
 
+def test_captured_kernels_of_one_name_keep_their_libraries_signatures(gpu):
+    recording = record(gpu, "library-twins")
+    assert [accesses(op) for op in recording.of_kind("kernel")] == [FORWARDS, BACKWARDS] * 2
+
+
 @pytest.mark.standin
 def test_a_region_that_is_only_read_is_probed_once(gpu):
     def probed_bytes(setting):
@@ -114,3 +119,10 @@ def test_ghost_pointers_go_and_real_ones_stay(gpu, name):
     assert on.regions - on.ghosts == off.regions - off.ghosts
     assert on.ghosts < off.ghosts
     assert min(on.read_only, on.write_only) > on.launches / 2
+
+
+def test_a_store_through_an_end_pointer_is_seen(gpu):
+    recording = record_unharmed(gpu, program("end_pointer"))[1]
+    (op,) = recording.of_kind("kernel")
+    assert accesses(op)[0] == (0, None)
+    assert recording.output(op).values[-4:] == struct.pack("<f", 1)

@@ -16,6 +16,7 @@ enum carry {
     CARRY_SUM,     /* it may still be the base of an address */
     CARRY_PACKED,  /* the same, and it becomes the upper or lower half */
     CARRY_MIXED,   /* some bits, as in a product */
+    CARRY_WIDENED, /* the same, but it may be half of a base */
     CARRY_RAISED,  /* some bits, which may move to the upper half */
     CARRY_LOW_BITS /* no more than its alignment */
 };

@@ -11,6 +11,7 @@ enum effect {
     SUM,
     MASK,
     MIX,
+    CONVERT,
     RAISE,
     SHIFT_LEFT,
     MULTIPLY,
@@ -49,7 +50,7 @@ static const struct opcode {
     {"copysign", MIX, EVIDENCE_SUM},
     {"cos", MIX, EVIDENCE_SUM},
     {"cp", COPY_ASYNC, EVIDENCE_NONE},
-    {"cvt", MIX, EVIDENCE_CONVERSION},
+    {"cvt", CONVERT, EVIDENCE_CONVERSION},
     {"cvta", CONVERT_ADDRESS, EVIDENCE_BITS},
     {"div", MIX, EVIDENCE_PRODUCT},
     {"dp2a", MIX, EVIDENCE_BITS},
@@ -116,7 +117,7 @@ static const struct opcode {
 
 /* A mask below this leaves only an alignment. A factor from this on may be putting bytes in place.
  */
-enum { LARGEST_ALIGNMENT = 4096, BYTE_BITS = 8, BYTE_FACTOR = 1 << BYTE_BITS };
+enum { LARGEST_ALIGNMENT = 4096, BYTE_BITS = 8, HALF_BITS = 32, BYTE_FACTOR = 1 << BYTE_BITS };
 
 static int compare_opcode(const void *key, const void *item)
 {
@@ -227,12 +228,18 @@ static void add_arithmetic(struct flow *flow, const struct instruction *instruct
                   has_constant(instruction, 0, LARGEST_ALIGNMENT) ? CARRY_LOW_BITS : CARRY_SUM);
         break;
     case SHIFT_LEFT:
+        if (has_long_result(instruction) && !has_constant(instruction, 0, BYTE_BITS))
+            carry_all(flow, instruction,
+                      has_constant(instruction, HALF_BITS, HALF_BITS + 1) ? CARRY_PACKED
+                                                                          : CARRY_RAISED);
+        else
+            carry_all(flow, instruction, CARRY_MIXED);
+        break;
     case RAISE:
-        carry_all(flow, instruction,
-                  has_long_result(instruction) &&
-                          (effect == RAISE || !has_constant(instruction, 0, BYTE_BITS))
-                      ? CARRY_RAISED
-                      : CARRY_MIXED);
+        carry_all(flow, instruction, has_long_result(instruction) ? CARRY_PACKED : CARRY_MIXED);
+        break;
+    case CONVERT:
+        carry_all(flow, instruction, CARRY_WIDENED);
         break;
     case MULTIPLY:
         add_product(flow, instruction);

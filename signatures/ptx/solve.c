@@ -231,6 +231,8 @@ static uint32_t demand_through(uint32_t demand, enum carry carry)
         return demand | raised;
     case CARRY_MIXED:
         return demand & (REACHES | RAISED);
+    case CARRY_WIDENED:
+        return demand & (REACHES | RAISED | (demand & RAISED ? BOTH << SHIFT_BASE : 0));
     case CARRY_RAISED:
         return (demand & (REACHES | RAISED)) | raised;
     case CARRY_LOW_BITS:

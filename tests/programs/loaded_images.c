@@ -136,6 +136,21 @@ static void launch_namesakes(void)
     }
 }
 
+static void capture_library_namesakes(void)
+{
+    CUkernel kernels[2];
+
+    for (int i = 0; i < 2; i++) {
+        CUlibrary library;
+
+        CHECK(cuLibraryLoadData(&library, i ? backwards : forwards, NULL, NULL, 0, NULL, NULL, 0));
+        CHECK(cuLibraryGetKernel(&kernels[i], library, "doubler"));
+        launch((CUfunction)kernels[i], false);
+    }
+    for (int i = 0; i < 2; i++)
+        launch((CUfunction)kernels[i], true);
+}
+
 int main(int argc, char **argv)
 {
     bool library = has_word(argv, "library-data") || has_word(argv, "library-file");
@@ -144,6 +159,8 @@ int main(int argc, char **argv)
     start_cuda();
     if (has_word(argv, "namesakes"))
         launch_namesakes();
+    else if (has_word(argv, "library-twins"))
+        capture_library_namesakes();
     else
         launch(library ? from_library(argv) : from_module(argv), has_word(argv, "captured"));
     return 0;

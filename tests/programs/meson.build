@@ -30,6 +30,7 @@ foreach name : [
 endforeach
 
 foreach name, sources : {
+  'end_pointer': [],
   'foreign_stream': [],
   'graph_lifetimes': [],
   'loaded_images': [],

@@ -185,7 +185,15 @@ Test(ptx, a_pointer_from_memory_may_be_any_argument)
     OF_POINTERS("ld.global.u64 %c, [%a]; st.global.u32 [%c], 0;", "rw w");
     OF_POINTERS("ld.global.u64 %c, [%a]; ld.global.u32 %x, [%c];", "r r");
     OF_POINTERS("ld.global.u32 %x, [%a]; st.global.u32 [variable], %x;", "rw -");
+    OF_POINTERS("ld.global.v2.u32 {%l, %h}, [%a]; cvt.u64.u32 %d, %l; cvt.u64.u32 %e, %h;"
+                "bfi.b64 %c, %e, %d, 32, 32; st.u32 [%c], 0;",
+                "rw w");
+    OF_POINTERS("ld.global.v2.u32 {%l, %h}, [%a]; cvt.u64.u32 %d, %l; cvt.u64.u32 %e, %h;"
+                "shl.b64 %f, %e, 32; or.b64 %c, %f, %d; st.u32 [%c], 0;",
+                "rw w");
     /* An index is no pointer. */
+    OF_POINTERS("ld.global.u32 %i, [%a]; cvt.u64.u32 %j, %i; add.s64 %c, %b, %j; st.u8 [%c], 0;",
+                "r w");
     OF_POINTERS("ld.global.u64 %i, [%a]; shl.b64 %j, %i, 2; add.s64 %c, %b, %j; st.u32 [%c], 0;",
                 "r w");
 }
