@@ -2,6 +2,7 @@
 
 #include "shim/driver.h"
 #include "shim/recorder.h"
+#include "shim/tracing/tracing.h"
 
 static cJSON *range_record(const char *type, struct range range)
 {
@@ -116,9 +117,11 @@ struct range lifetime_begin_free(uint64_t address, CUstream ordered_stream)
     if (known)
         memory_begin_release(range);
     recorder_unlock();
+    /* Inside a callback the driver cannot be asked whether the context has died. */
     if (known)
         recorder_wait_for_probes(range, ordered_stream,
-                                 !ordered_stream && free_waits_for_readers(&memory));
+                                 !ordered_stream && !tracing_in_callback() &&
+                                     free_waits_for_readers(&memory));
     return range;
 }
 

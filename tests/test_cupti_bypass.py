@@ -60,12 +60,13 @@ def test_a_late_probe_adds_no_wait(gpu):
     assert_no_added_synchronisation(gpu.run(*command), gpu.record(*command))
 
 
-def test_an_output_that_was_written_over_is_not_claimed(gpu):
-    _, recording = record(gpu, "overwritten")
+@pytest.mark.parametrize("scene", ["overwritten", "host_writes"])
+def test_an_output_that_was_written_over_is_not_claimed(gpu, scene):
+    _, recording = record(gpu, scene)
     assert [left_in(recording, op) for op in recording.of_kind("kernel")] == [None, DOUBLED]
 
 
-@pytest.mark.parametrize("scene", ["dead_stream", "dead_thread", "cleared"])
+@pytest.mark.parametrize("scene", ["dead_stream", "dead_thread", "cleared", "handed_over"])
 def test_a_launch_that_cannot_be_probed_is_still_recorded(gpu, scene):
     _, recording = record(gpu, scene)
     launch = recording.of_kind("kernel")[0]
@@ -123,6 +124,11 @@ def test_no_late_probe_reads_freed_memory(gpu, scene, regions):
     assert (len(launch["regions"]), left_in(recording, launch)) == (regions, DOUBLED)
     assert len(recording.of_type("free")) == 1
     assert recording.is_whole
+
+
+def test_a_free_after_a_fault_returns_the_fault(gpu):
+    run = gpu.record(program("bypass"), "freed_after_fault")
+    assert not Recording(run.report).is_whole
 
 
 @pytest.mark.standin

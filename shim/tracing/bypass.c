@@ -36,9 +36,9 @@ void bypass_begins(const struct traced_call *call)
         begin_release(call);
     else if (call->kind == TRACED_STATE_CHANGE)
         give_up(call);
-    /* A capture also closes the legacy stream. */
+    /* A capture also closes the legacy stream, and an event may be from before another's probe. */
     else if (call->kind == TRACED_STREAM_CHANGE)
-        late_forgo_probes(strstr(call->name, "Capture") ? NULL : call->stream);
+        late_forgo_probes(strstr(call->name, "Destroy") ? call->stream : NULL);
     else if (call->kind != TRACED_LAUNCH)
         late_forgo_probes(NULL);
 }

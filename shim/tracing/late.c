@@ -170,15 +170,20 @@ static bool may_write(const struct queue_entry *entry, const struct region *regi
     return false;
 }
 
-/* All the probes run after the last launch, so they see a region as its last writer left it. */
+/* All the probes run after the last launch, so they see a region as its last writer left it. That
+ * may be the host, after a wait that no hook sees. */
 static void mark_overwritten(unsigned index)
 {
     struct queue_entry *entry = waiting[index]->watch.entry;
 
-    for (uint32_t r = 0; entry && entry->plan && r < entry->work->op.region_count; r++)
-        for (unsigned i = index + 1; i < waiting_count && !(entry->overwritten >> r & 1); i++)
-            if (may_write(waiting[i]->watch.entry, &entry->work->op.regions[r]))
-                entry->overwritten |= UINT64_C(1) << r;
+    for (uint32_t r = 0; entry && entry->plan && r < entry->work->op.region_count; r++) {
+        const struct region *region = &entry->work->op.regions[r];
+        bool overwritten = region->host_visible;
+
+        for (unsigned i = index + 1; i < waiting_count && !overwritten; i++)
+            overwritten = may_write(waiting[i]->watch.entry, region);
+        entry->overwritten |= (uint64_t)overwritten << r;
+    }
 }
 
 static void record_waiting(void)

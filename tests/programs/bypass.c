@@ -162,6 +162,38 @@ static void freed_beside_probes(void)
     CHECK(cuStreamSynchronize(other));
 }
 
+static void freed_after_fault(void)
+{
+    scale(stream, 64, in, factor, COUNT);
+    REQUIRE(cuStreamSynchronize(stream) == CUDA_ERROR_ILLEGAL_ADDRESS);
+    REQUIRE(PAST_HOOKS(cuMemFree_v2)(in) == CUDA_ERROR_ILLEGAL_ADDRESS);
+    exit(0);
+}
+
+static void host_writes(void)
+{
+    float *managed;
+
+    CHECK(cuMemAllocManaged((CUdeviceptr *)&managed, BYTES, CU_MEM_ATTACH_GLOBAL));
+    scale_unseen(stream, (CUdeviceptr)managed, in);
+    CHECK(cuStreamSynchronize(stream));
+    managed[0] = 7;
+    scale(stream, out, in, factor, COUNT);
+}
+
+static void handed_over(void)
+{
+    CUstream other = new_stream();
+    CUevent event;
+
+    CHECK(cuEventCreate(&event, 0));
+    scale_unseen(stream, out, middle);
+    CHECK(cuEventRecord(event, stream));
+    CHECK(cuStreamWaitEvent(other, event, 0));
+    scale(other, out, in, factor, COUNT);
+    CHECK(cuStreamSynchronize(other));
+}
+
 static void cleared(void)
 {
     scale_unseen(stream, middle, in);
@@ -251,6 +283,9 @@ int main(int argc, char **argv)
         SCENE(capturing_stream),
         SCENE(freed),
         SCENE(freed_beside_probes),
+        SCENE(freed_after_fault),
+        SCENE(host_writes),
+        SCENE(handed_over),
         SCENE(cleared),
         SCENE(last_call),
         SCENE(forked),
