@@ -227,14 +227,25 @@ struct readers {
     const struct queue_entry *oldest;
 };
 
-static struct readers find_readers(struct range range, CUstream ordered_stream, bool cancel)
+struct ordered_stream {
+    CUstream handle;
+    CUcontext context; /* for the legacy handle, behind which each has a stream of its own */
+};
+
+static bool is_on(const struct queue_entry *entry, struct ordered_stream stream)
+{
+    return entry->stream == stream.handle &&
+           (stream.handle != CU_STREAM_LEGACY || entry->context->place.context == stream.context);
+}
+
+static struct readers find_readers(struct range range, struct ordered_stream ordered, bool cancel)
 {
     struct readers readers = {0};
 
     recorder_lock();
     for (const struct queue_entry *entry = oldest; entry && (cancel || !readers.oldest);
          entry = entry->next) {
-        if (!awaits_probes(entry) || entry->stream == ordered_stream ||
+        if (!awaits_probes(entry) || is_on(entry, ordered) ||
             frame_header(&entry->frame)->cancelled || !plan_reads(entry->plan, range))
             continue;
         readers = (struct readers){entry->context, entry};
@@ -250,11 +261,16 @@ void recorder_wait_for_probes(struct range range, CUstream ordered_stream, bool 
     const struct queue_entry *awaited = NULL;
     int64_t healthy_at = now();
     int64_t moved_at = healthy_at;
+    /* cuda.h only says that a free may wait, so even that wait has an end. */
+    int64_t patience = driver_waits ? INT64_C(30) * PATIENCE : PATIENCE;
 
     /* Each thread has a stream of its own behind this one handle. */
-    if (ordered_stream == CU_STREAM_PER_THREAD)
-        ordered_stream = NULL;
-    for (struct readers readers; (readers = find_readers(range, ordered_stream, false)).oldest;
+    struct ordered_stream ordered = {ordered_stream == CU_STREAM_PER_THREAD ? NULL : ordered_stream,
+                                     NULL};
+
+    if (ordered_stream == CU_STREAM_LEGACY)
+        driver.cuCtxGetCurrent(&ordered.context);
+    for (struct readers readers; (readers = find_readers(range, ordered, false)).oldest;
          sleep_for(POLL_INTERVAL)) {
         moved_at = readers.oldest == awaited ? moved_at : now();
         awaited = readers.oldest;
@@ -262,8 +278,8 @@ void recorder_wait_for_probes(struct range range, CUstream ordered_stream, bool 
         if (recorder_check(context_health(readers.context), "wait for probes"))
             healthy_at = now();
         /* The stream may be waiting for something that this thread does next. */
-        if (now() - healthy_at > PATIENCE || (!driver_waits && now() - moved_at > PATIENCE)) {
-            find_readers(range, ordered_stream, true);
+        if (now() - healthy_at > PATIENCE || now() - moved_at > patience) {
+            find_readers(range, ordered, true);
             sleep_for(TIME_TO_FINISH_READING);
         }
     }
@@ -275,12 +291,14 @@ void recorder_settle(void)
 
     for (int64_t moved_at = now(); running && now() - moved_at < PATIENCE;
          sleep_for(POLL_INTERVAL)) {
-        recorder_lock();
+        /* This may be a signal handler, which has interrupted the lock's holder. */
+        if (pthread_mutex_trylock(&lock) != 0)
+            continue;
         bool idle = report_says_idle;
 
         moved_at = queued_entries < queued ? now() : moved_at;
         queued = smaller(queued, queued_entries);
-        recorder_unlock();
+        pthread_mutex_unlock(&lock);
         if (idle)
             return;
     }

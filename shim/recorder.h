@@ -54,7 +54,7 @@ void recorder_retire_ring(struct context *context);
 
 /* The shim's only wait while the driver works: for queued probes that read `range`, which is about
  * to be released. Probes on `ordered_stream`, if it is not NULL, run before the release anyway.
- * Unless the driver waits too, probes that make no progress are cancelled, and count as dropped. */
+ * Probes that make no progress are cancelled, much later if the driver is expected to wait too. */
 void recorder_wait_for_probes(struct range range, CUstream ordered_stream, bool driver_waits);
 
 /* Returns once the report is whole and says so, or the queue has stood still for a while. */

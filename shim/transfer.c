@@ -19,7 +19,7 @@ static bool is_on_host(uint64_t address, bool said_to_be)
     bool known = memory_find(address, &memory);
     recorder_unlock();
     if (known && memory.kind == MEMORY_MANAGED)
-        return said_to_be;
+        return said_to_be && memory.devices == ALL_DEVICES; /* else the host may not touch it now */
     if (known && (memory.kind == MEMORY_PINNED || memory.kind == MEMORY_REGISTERED))
         return !memory.host_address;
     if (known && !(said_to_be && (memory.kind == MEMORY_POOL || memory.kind == MEMORY_MAPPED)))

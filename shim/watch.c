@@ -187,6 +187,10 @@ struct watch watch_transfer(const struct call *call, CUstream stream, enum compl
     if (transfer.target.size == 0)
         return watch;
     watch.use = stream_use(watch.stream, &watch.context);
+    /* Unless the recording has stopped already, this is a destructor or another late exit handler.
+     */
+    if (watch.use == STREAM_UNWATCHED && transfer.kind == OP_DOWNLOAD)
+        recorder_stop("the program copies to the host while it exits");
     if (watch.context && transfer.kind == OP_DOWNLOAD && !watch.blocking) {
         bool entered = context_enter(watch.context);
 

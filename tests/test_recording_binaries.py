@@ -42,6 +42,7 @@ def test_preload_exports_the_hook_table_and_nothing_else():
         "getenv",
         "InitializeInjectionNvtx2",
         "dlsym",
+        "_exit",
         *("execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe", "fexecve"),
         "cuGetProcAddress",
         "cuGetProcAddress_v2",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks import graphs
 from harness import Recording, floats, printed, program, record_unharmed
 
 SMALL_RING = {"PHASESHIM_RING": "64K"}
@@ -70,3 +71,10 @@ def test_a_full_disk_leaves_a_valid_report_that_says_so(gpu, steps):
     (line,) = run.stderr.splitlines()
     assert "cannot write the report" in line
     assert recording.state == "lost"
+
+
+@pytest.mark.standin
+@pytest.mark.volume
+def test_graphs_that_are_never_launched_cost_little_memory_and_no_device_work(gpu):
+    memory, device_work = graphs.many_graphs(gpu)
+    assert (memory.is_met, device_work.value) == (True, 0), memory

@@ -51,7 +51,8 @@ struct obstacle gap_in_recording(const struct run *run)
                         "look for a device fault or a hang, and record again");
     if (run->dropped_launches)
         return obstacle(must_format("%s dropped the probes of %" PRIu64 " launches from step "
-                                    "%" PRIu64 " on, as the ring was full",
+                                    "%" PRIu64 " on, as the ring was full or their memory was "
+                                    "freed before they ran",
                                     run->path, run->dropped_launches, run->first_dropped_step),
                         "raise PHASESHIM_RING, or probe less with PHASESHIM_LEVEL=digest");
     return (struct obstacle){0};
@@ -152,6 +153,18 @@ static bool is_part_of_warm_up(const struct run *run, const struct op *download)
     return download->warm_up && of_own_work && run->ops[writer].warm_up;
 }
 
+static bool leaves_unseen_results(const struct op *op)
+{
+    for (uint32_t r = 0; op_kind(op) == OP_KERNEL && r < region_count(op); r++) {
+        const struct region *region = op_region(op, r);
+
+        if (region->host_visible && has_bit(op->site->steady, r) && region->access != ACCESS_READ &&
+            (region->bounds == BOUNDS_WINDOW || !op->seen[r].before))
+            return true;
+    }
+    return false;
+}
+
 struct obstacle gap_in_comparison(struct runs runs, const struct examination *examination)
 {
     struct obstacle found = check_eager_downloads(runs, examination);
@@ -176,6 +189,13 @@ struct obstacle gap_in_comparison(struct runs runs, const struct examination *ex
                                         "one, and copies nothing to the host",
                                         runs.replay->path),
                             "have the program read its results back");
+    for (uint32_t i = 0; i < runs.eager->op_count; i++)
+        if (leaves_unseen_results(&runs.eager->ops[i]))
+            return obstacle(must_format("the host can read results without a copy, and in step "
+                                        "%" PRIu64 " not all of that memory was probed",
+                                        runs.eager->ops[i].step),
+                            "probe every step with PHASESHIM_MAX_DIGEST above its size, or have "
+                            "the program copy its results back");
     bool computed = false;
     for (uint32_t i = 0; i < runs.eager->op_count; i++)
         computed |=

@@ -59,6 +59,9 @@ static int by_rank(const void *left, const void *right)
     int order = order_of(a->process.rank, b->process.rank);
 
     order = order ? order : order_of(a->gpu.ordinal, b->gpu.ordinal);
+    /* Workers reach CUDA in any order, but are created in the same one. */
+    if (!order && strcmp(a->process.family, b->process.family) == 0)
+        order = order_of(a->process.pid, b->process.pid);
     order = order ? order : strcmp(a->process.started, b->process.started);
     order = order ? order : order_of(a->process.pid, b->process.pid);
     return order ? order : strcmp(a->path, b->path);

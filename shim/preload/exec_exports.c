@@ -1,4 +1,5 @@
-/* shim/preload/exec_exports.c: an exec runs no exit handler, so the report is made whole first.
+/* shim/preload/exec_exports.c: an exec or _exit runs no exit handler, so the report is made whole
+ * first.
  * libc's forms do not call each other through the loader, and each needs a hook of its own. */
 #include <alloca.h>
 #include <dlfcn.h>
@@ -12,6 +13,7 @@ static struct {
     __typeof__(execve) *execve;
     __typeof__(execvpe) *execvpe;
     __typeof__(fexecve) *fexecve;
+    void (*exit_now)(int status);
 } next;
 
 /* Early, since the loader is not safe to call between a fork and its exec. */
@@ -21,6 +23,7 @@ __attribute__((constructor)) static void find_next(void)
 
     next.execvpe = real_dlsym(RTLD_NEXT, "execvpe");
     next.fexecve = real_dlsym(RTLD_NEXT, "fexecve");
+    next.exit_now = real_dlsym(RTLD_NEXT, "_exit");
     next.execve = real_dlsym(RTLD_NEXT, "execve");
     errno = saved_errno;
 }
@@ -45,6 +48,14 @@ EXPORTED int execve(const char *path, char *const words[], char *const environme
 {
     before_exec();
     return next.execve(path, words, environment);
+}
+
+/* Python's forked workers end this way. */
+EXPORTED void _exit(int status) // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+{
+    before_exec();
+    next.exit_now(status);
+    __builtin_unreachable();
 }
 
 EXPORTED int execvpe(const char *name, char *const words[], char *const environment[])
