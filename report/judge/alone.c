@@ -199,6 +199,8 @@ static bool examine_pass(struct comparer *comparer, struct trial *trial, struct 
     if (root || falls_short(comparer, trial, pass)) {
         if (root && !trial->agrees)
             weigh_difference(comparer, trial, root);
+        if (trial->differing || trial->omitted || comparer->verdict->outcome == OUTCOME_DIVERGED)
+            readings_keep(&examination, &comparer->verdict->readings);
         examination_free(&examination);
         /* The first pass has none before it to show which steps recur. */
         return comparer->verdict->outcome != OUTCOME_DIVERGED && (root || !trial->omitted);
@@ -221,6 +223,7 @@ static void count_agreement(struct verdict *verdict, const struct trial *trial)
 {
     const struct examination *examination = &trial->agreement;
 
+    readings_keep(examination, &verdict->readings);
     verdict->replays_compared++;
     verdict->elements += examination->elements;
     for (uint32_t i = 0; i < trial->agreeing_pass.end - trial->agreeing_pass.begin; i++) {

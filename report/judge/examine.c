@@ -160,6 +160,7 @@ static void take_turn(struct examiner *examiner, uint32_t index)
                                 &examiner->history, examiner->tolerance);
     turn_compare(&turn, &examiner->written_dtypes);
     examiner->result->checks[index - examiner->result->first] = turn_check(&turn);
+    examiner->result->readings[index - examiner->result->first] = reading_of(&turn);
     survival_settle_inputs(&examiner->result->survival, &turn);
     for (uint32_t r = 0; r < region_count(turn.pair.eager); r++)
         if (turn.outputs[r].write != WRITE_NONE || turn.outputs[r].hidden)
@@ -175,6 +176,7 @@ void examine_stretch(struct runs runs, struct tolerance tolerance, struct stretc
     *examination = (struct examination){
         .survival = survival_begin(runs),
         .checks = must_alloc(stretch.end - stretch.begin, sizeof *examination->checks),
+        .readings = must_alloc(stretch.end - stretch.begin, sizeof *examination->readings),
         .first = stretch.begin,
         .examined = stretch.begin,
         .largest.op = NO_OP,
@@ -196,4 +198,5 @@ void examination_free(struct examination *examination)
 {
     trail_free(&examination->survival.trail);
     free(examination->checks);
+    free(examination->readings);
 }

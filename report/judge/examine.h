@@ -2,7 +2,7 @@
  * from writers to readers, and stops at the first difference that survives. */
 #pragma once
 
-#include "report/judge/survival.h"
+#include "report/judge/readings.h"
 
 /* The largest error in an output that agrees. */
 struct largest_error {
@@ -12,7 +12,8 @@ struct largest_error {
 
 struct examination {
     struct survival survival;
-    enum check *checks; /* by eager operation from `first`, up to `examined` */
+    enum check *checks;       /* by eager operation from `first`, up to `examined` */
+    struct reading *readings; /* likewise */
     uint32_t first;
     uint32_t examined;
     struct largest_error largest;

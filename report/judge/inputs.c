@@ -245,6 +245,7 @@ static int weigh_input(const struct pair *pair, uint32_t region, const struct di
 
     circumstances.other_algorithm = false;
     *input = (struct inputs){.region = op_region(pair->eager, region), .in_place = in_place};
+    input->replay_region = op_region(pair->replay, (uint32_t)pair->counterpart[region]);
     for (int scope = SCOPE_WRITTEN_LAST; scope >= SCOPE_ALL; scope--) {
         uint8_t *mask = mask_for(pair, region, scope);
 

@@ -29,6 +29,7 @@ struct inputs {
 
     /* Of the input that differs most tellingly. */
     const struct region *region;
+    const struct region *replay_region;
     struct comparison comparison;
     bool in_place;
     struct writer eager_writer;

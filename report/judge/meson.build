@@ -25,6 +25,7 @@ judge_sources = files(
   'pair.c',
   'passes.c',
   'peers.c',
+  'readings.c',
   'retake.c',
   'roster.c',
   'ruling.c',

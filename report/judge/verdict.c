@@ -71,6 +71,7 @@ struct finding finding_at(struct runs runs, const struct difference *root)
         .eager = eager,
         .replay = &runs.replay->ops[eager->partner],
         .region = op_region(eager, root->region),
+        .replay_region = op_region(&runs.replay->ops[eager->partner], (uint32_t)root->counterpart),
         .comparison = wrong_elements(runs, root),
         .inputs = inputs_explain(runs, root),
         .uncertain = root->comparison.doubt == DOUBT_CONCURRENT,
@@ -99,6 +100,7 @@ static struct finding finding_for(struct runs runs, const struct trail *trail,
     struct finding finding = finding_at(runs, &trail->differences[survivor.root]);
 
     finding.from_peer = may_come_from_peer(runs, &finding);
+    finding.path = path_of(trail, survivor);
     finding.consequence = survivor.consequence;
     finding.consequence_step = runs.eager->ops[survivor.end_op].step;
     return finding;
@@ -226,6 +228,7 @@ static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
     count_coverage(&verdict, &examination);
     notes_gather(&verdict, &examination);
 
+    readings_keep(&examination, &verdict.readings);
     verdict.elements = examination.elements;
     verdict.steps = examination.examined ? runs.eager->ops[examination.examined - 1].step : 0;
     if (examination.largest.op != NO_OP) {
@@ -329,6 +332,7 @@ void verdict_blame_offer(struct verdict *verdict, uint32_t offer)
 void verdict_free(struct verdict *verdict)
 {
     trail_free(&verdict->trail);
+    free(verdict->readings);
     free(verdict->hazards);
     free(verdict->unmatched);
     for (uint32_t i = 0; i < verdict->note_count; i++)

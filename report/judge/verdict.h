@@ -18,6 +18,8 @@ struct finding {
     const struct op *eager;
     const struct op *replay;
     const struct region *region; /* the eager one */
+    const struct region *replay_region;
+    struct path path;
     struct comparison comparison;
     struct inputs inputs;
     enum consequence consequence;
@@ -87,6 +89,7 @@ struct verdict {
     uint32_t replays_compared; /* of a run alone, with its own direct passes */
     bool replays_differ;       /* from such a pass, with no evidence of a bug */
     struct coverage coverage;
+    struct reading *readings; /* by operation of the replay run; NULL if none was examined */
     uint64_t elements;
     uint64_t steps;
     const struct op

@@ -5,9 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/read/alloc.h"
 #include "report/read/names.h"
 
 enum { MOST_LINES = 6 };
+
+static _Thread_local struct items *diversion;
+
+void layout_divert(struct items *items)
+{
+    diversion = items;
+}
+
+static void divert(const char *label, struct item item)
+{
+    item.label = must_format("%s", label);
+    *APPEND(diversion->items, diversion->count) = item;
+}
 
 int fitting_length(const char *text, int room)
 {
@@ -48,18 +62,30 @@ static void print_wrapped(FILE *out, int column, int most_lines, char *text)
 
 void print_item(FILE *out, const char *label, char *text)
 {
+    if (diversion) {
+        divert(label, (struct item){.text = text});
+        return;
+    }
     fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
     print_wrapped(out, LABEL_WIDTH, MOST_LINES, text);
 }
 
 void print_brief_item(FILE *out, const char *label, char *text)
 {
+    if (diversion) {
+        divert(label, (struct item){.text = text});
+        return;
+    }
     fprintf(out, "  %-*s", LABEL_WIDTH - 2, label);
     print_wrapped(out, LABEL_WIDTH, 1, text);
 }
 
 void print_variables(FILE *out, const char *label, const char *variables)
 {
+    if (diversion) {
+        divert(label, (struct item){.text = must_format("%s", variables), .is_variables = true});
+        return;
+    }
     char *shown = printable(variables);
     size_t column = LABEL_WIDTH;
     bool quoted = false;
@@ -89,6 +115,10 @@ void print_variables(FILE *out, const char *label, const char *variables)
 
 void print_headline(FILE *out, const char *heading, char *text)
 {
+    if (diversion) {
+        divert(heading, (struct item){.text = text, .is_headline = true});
+        return;
+    }
     fprintf(out, "%s: ", heading);
     print_wrapped(out, (int)(strlen(heading) + strlen(": ")), MOST_LINES, text);
 }

@@ -1,6 +1,7 @@
 /* report/render/layout.h: labelled lines that fit a terminal. Each function takes over its text. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -22,6 +23,22 @@ void print_brief_item(FILE *out, const char *label, char *text);
 
 /* Borrows the variables, and breaks them into lines as a shell would have it. */
 void print_variables(FILE *out, const char *label, const char *variables);
+
+struct item {
+    char *label; /* a headline's heading; empty if it goes on from the item before */
+    char *text;
+    bool is_headline;
+    bool is_variables;
+};
+
+struct items {
+    struct item *items;
+    uint32_t count;
+};
+
+/* Until it is called with NULL, the functions above print nothing. They append to `items`, whole
+ * and not yet printable, for a page that lays them out itself. */
+void layout_divert(struct items *items);
 
 /* A kernel's short name. */
 struct piece brief_name(const char *name);
