@@ -9,3 +9,7 @@ test('shim',
 )
 subdir('judge')
 subdir('signatures')
+test('manifest',
+  executable('test_manifest', 'manifest_listing.c', dependencies: [criterion, manifest_reading]),
+  suite: 'unit',
+)
