@@ -25,6 +25,8 @@ enum { OLDEST_DRIVER = 12040 };
     X(cuFuncGetName)                                                                               \
     X(cuFuncGetParamInfo)                                                                          \
     X(cuGetErrorName)                                                                              \
+    X(cuGraphEventRecordNodeGetEvent)                                                              \
+    X(cuGraphEventWaitNodeGetEvent)                                                                \
     X(cuKernelGetFunction)                                                                         \
     X(cuKernelGetName)                                                                             \
     X(cuKernelGetParamInfo)                                                                        \

@@ -20,6 +20,9 @@ struct allocation {
     bool leaving;
     bool has_blocks;
     bool has_inner_pointers;
+    bool is_graph_pool;
+    bool needed;
+    bool needed_by_host;
     /* A copy has no type of its own, so it borrows that of the last kernel with its pointer. */
     uint64_t typed_address;
     enum dtype dtype;
@@ -33,6 +36,7 @@ struct block {
     uint8_t dtype;
     uint8_t bounds;
     bool captured;
+    bool needed;
 };
 
 /* The host's view of an allocation. One whose allocation has gone is found out when it is used. */
@@ -47,6 +51,7 @@ static struct range_map blocks;
 static uint32_t last_id;
 static uint64_t epoch;
 static uint64_t watched_address;
+static bool mappings_needed; /* a range stays so when it is mapped again */
 
 static uint32_t new_id(struct range range)
 {
@@ -79,7 +84,8 @@ static bool add_host_alias(const struct memory *memory)
     struct host_alias *alias = malloc(sizeof *alias);
 
     if (alias)
-        *alias = (struct host_alias){{memory->host_address, 1}, memory->range.base};
+        *alias =
+            (struct host_alias){{memory->host_address, memory->range.size}, memory->range.base};
     return alias && range_map_put(&host_aliases, alias);
 }
 
@@ -467,4 +473,90 @@ void memory_resolve_extent(uint64_t address, uint64_t size, struct region *regio
     }
     region->size = size;
     region->bounds = BOUNDS_CALL;
+}
+
+void memory_mark_graph_pool(uint64_t address)
+{
+    struct allocation *allocation = range_map_find(&allocations, address, 1);
+
+    if (allocation)
+        allocation->is_graph_pool = true;
+}
+
+void memory_need_allocation(uint64_t address)
+{
+    struct allocation *allocation = range_map_find(&allocations, address, 1);
+
+    if (!allocation)
+        return;
+    allocation->needed = true;
+    mappings_needed |= allocation->memory.kind == MEMORY_MAPPED;
+}
+
+static struct block *block_outside_pools(uint64_t address)
+{
+    struct block *block = range_map_find(&blocks, address, 1);
+    const struct allocation *allocation =
+        block ? range_map_find(&allocations, block->range.base, 1) : NULL;
+
+    return allocation && !allocation->is_graph_pool ? block : NULL;
+}
+
+bool memory_could_need_block(uint64_t address)
+{
+    const struct block *block = block_outside_pools(address);
+
+    return block && !block->needed;
+}
+
+void memory_need_block(uint64_t address)
+{
+    struct block *block = block_outside_pools(address);
+
+    if (block)
+        block->needed = true;
+}
+
+uint32_t memory_needed_block(uint64_t address, struct range *range)
+{
+    const struct block *block = range_map_find(&blocks, address, 1);
+
+    if (!block || !block->needed || !block_outside_pools(address))
+        return 0;
+    *range = block->range;
+    return block->id;
+}
+
+bool memory_need_host(uint64_t address)
+{
+    const struct host_alias *alias = range_map_find(&host_aliases, address, 1);
+    struct allocation *allocation =
+        alias ? range_map_find(&allocations, alias->device_address, 1) : NULL;
+
+    if (!allocation || allocation->memory.host_address != alias->range.base)
+        allocation = range_map_find(&allocations, address, 1);
+    if (allocation)
+        allocation->needed_by_host = true;
+    return allocation != NULL;
+}
+
+struct needed_memory memory_needed(struct range range)
+{
+    const struct allocation *allocation =
+        range_map_first(&allocations, range.base, range_end(range));
+
+    /* One that is not leaving is new: another thread got the address in between. */
+    if (!allocation || !allocation->leaving)
+        return (struct needed_memory){0};
+    const struct memory *memory = &allocation->memory;
+    bool is_mapping = memory->kind == MEMORY_MAPPED;
+
+    return (struct needed_memory){
+        .kind = memory->kind,
+        .is_variable = memory->source && memory->kind != MEMORY_POOL,
+        .by_pointer = is_mapping ? mappings_needed : allocation->needed,
+        .host = {memory->host_address ? memory->host_address : range.base,
+                 allocation->needed_by_host && !is_mapping ? range.size : 0},
+        .newest_owner = last_id,
+    };
 }

@@ -98,6 +98,7 @@ bool memory_readable(struct place place, uint64_t address, uint64_t size);
 /* Blocks that a framework's allocator carves from the driver's allocations. */
 bool memory_add_block(struct range range, bool captured);
 void memory_remove_block(uint64_t address);
+void memory_mark_graph_pool(uint64_t address);
 void memory_describe_block(uint64_t address, uint64_t size, enum dtype dtype, const uint32_t *shape,
                            unsigned rank);
 
@@ -116,3 +117,26 @@ bool memory_resolve_watched(struct place place, struct region *region);
 
 /* The region of a copy or memset. Memory that is not in the table gives one with no owner. */
 void memory_resolve_extent(uint64_t address, uint64_t size, struct region *region);
+
+/* Each marks what a graph's node points into, so that its release goes on record. A block of a
+ * graph's pool is never marked: it stays the graph's when it is free. */
+void memory_need_allocation(uint64_t address);
+bool memory_could_need_block(uint64_t address);
+void memory_need_block(uint64_t address);
+
+/* The same for the host's end of a copy; false if that is pageable. */
+bool memory_need_host(uint64_t address);
+
+/* What graphs need of a range that is about to be released. */
+struct needed_memory {
+    enum memory_kind kind;
+    bool is_variable;
+    bool by_pointer;
+    struct range host;     /* as the host sees it, if a copy's end is there; else empty */
+    uint32_t newest_owner; /* a region with a later one is in memory that has come since */
+};
+
+struct needed_memory memory_needed(struct range range);
+
+/* The owner of the marked block at `address`, or 0. */
+uint32_t memory_needed_block(uint64_t address, struct range *range);
