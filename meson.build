@@ -34,8 +34,9 @@ endif
 
 # nvcc 13 writes PTX that 12.x drivers refuse, so device code goes through clang. Naming no
 # toolkit keeps clang from raising the PTX version to that of one it finds.
+clang = find_program('clang')
 ptx_command = [
-  find_program('clang'), '-x', 'cuda', '--cuda-device-only', '-nocudainc', '-nocudalib',
+  clang, '-x', 'cuda', '--cuda-device-only', '-nocudainc', '-nocudalib',
   '--cuda-path=/nonexistent', '--cuda-gpu-arch=sm_75', '-Xclang', '-target-feature', '-Xclang',
   '+ptx63', '-O2', '-Wall', '-Werror', '-I', meson.project_source_root(),
   '-MD', '-MF', '@DEPFILE@', '-S', '@INPUT@', '-o', '@OUTPUT@',
@@ -49,11 +50,37 @@ xxhash = dependency('libxxhash')
 cjson = dependency('libcjson')
 criterion = dependency('criterion', required: get_option('tests'))
 
+# One folder holds the whole product, as the build folder does, so it can be moved.
+for_wheel = get_option('wheel')
+if for_wheel
+  wheel_python = import('python').find_installation()
+  home = wheel_python.get_install_dir(pure: false, subdir: 'phaseshim/home')
+else
+  home = get_option('libdir') / 'phaseshim'
+endif
+python = find_program('python3')
+
 subdir('kernels')
 subdir('report')
 subdir('manifest')
 subdir('signatures')
 subdir('shim')
+
+# Always stale, since the commit can change with no file that Meson knows.
+manifest = custom_target('manifest.json',
+  input: kernel_files, output: 'manifest.json', build_always_stale: true,
+  command: [
+    python, files('install/write_manifest.py'), '--output', '@OUTPUT@',
+    '--source', meson.project_source_root(), '--version', meson.project_version(),
+    '--host', host_machine.cpu_family(),
+    '--build', 'compiler=@0@ @1@'.format(cc.get_id(), cc.version()),
+    '--build', 'device_compiler=clang ' + run_command(clang, '-dumpversion', check: true).stdout().strip(),
+    '--build', 'cuda_headers=' + cc.get_define('CUDA_VERSION', prefix: '#include <cuda.h>',
+                                               dependencies: cuda_headers),
+    '--build', 'type=' + get_option('buildtype'), '@INPUT@',
+  ],
+  install: true, install_dir: home,
+)
 
 # A sanitizer's runtime calls dlsym before it is ready to check anything, so the preload goes without.
 preload = shared_library('phaseshim', preload_sources,
@@ -64,14 +91,17 @@ preload = shared_library('phaseshim', preload_sources,
   link_depends: 'shim/preload/versions.map',
   gnu_symbol_visibility: 'hidden',
   override_options: 'b_sanitize=none',
+  install: true, install_dir: home,
 )
-core = shared_library('phaseshim-core', 'shim/core.c',
-  dependencies: shim_internals,
+core = shared_library('phaseshim-core', 'shim/core.c', manifest,
+  dependencies: [shim_internals, manifest_reading],
   link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
+  install: true, install_dir: home,
 )
 phasediff = executable('phasediff', phasediff_sources,
   dependencies: [report_inspecting, manifest_reading],
+  install: true, install_dir: home,
 )
 
 # Apart from the preload, since a program that linked that would always be recorded. Its thread and
