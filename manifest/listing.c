@@ -95,7 +95,7 @@ static int open_inside(const char *folder, const char *path, char *problem)
 
 static bool has_listed_hash(struct listed_file file, const char *found, char *problem)
 {
-    if (strcmp(found, file.sha256) == 0)
+    if (!file.sha256 || strcmp(found, file.sha256) == 0)
         return true;
     snprintf(problem, LISTING_PROBLEM_SIZE,
              "%.300s has changed: its SHA-256 is %s, and %.64s is listed", file.path, found,

@@ -11,8 +11,8 @@
 enum { LISTING_PROBLEM_SIZE = 500 };
 
 struct listed_file {
-    const char *path; /* relative to the folder */
-    const char *sha256;
+    const char *path;   /* relative to the folder */
+    const char *sha256; /* NULL if the caller checks the content itself */
 };
 
 struct listing {
