@@ -1,8 +1,10 @@
 """Runs programs on the GPU under test, plainly or under the shim."""
 
 import contextlib
+import itertools
 import json
 import os
+import re
 import select
 import shlex
 import signal
@@ -12,11 +14,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from .forking import SERVER, run_forked
 from .machine import Machine
 from .paths import BUILD, CACHE, ON_STANDIN, PRELOAD, REPO
 
 # Generous, because the stand-in compiles each kernel the first time it meets it.
 TIMEOUT = 300.0
+
+# Scripts of these folders are many and small, so they share one import of PyTorch.
+FORKED_FOLDERS = ("cases", "corpus", "harmless")
+READ_AT_FIRST_CUDA_CALL = re.compile(r"(STANDIN|PHASESHIM)_(?!ARM|CUPTI|BUILD).*")
 
 # What a sanitizer prints, whatever status the test expects of the program.
 SANITIZER_REPORTS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", ": runtime error: ")
@@ -110,12 +117,15 @@ class Gpu:
         self.machine = machine
         self.folder = folder
         self._processes: list[Process] = []
+        self._numbers = itertools.count()
         # Apart from the folder, so that a test can tell which files a program wrote.
         self._logs = folder.with_name(folder.name + ".logs")
         self._logs.mkdir()
 
     def run(self, *command, timeout: float = TIMEOUT, check: bool = True, **options) -> Run:
         """Runs a command to its end without the shim. The options are those of `start`."""
+        if _can_be_forked(Path(str(command[0])), options.get("env") or {}):
+            return self._run_forked(command, timeout, check, **options)
         return self.start(*command, **options).wait(timeout, check)
 
     def record(self, *command, **options) -> Run:
@@ -134,18 +144,40 @@ class Gpu:
         `env` adds variables, or removes those given as None. A recorded run gets a new
         PHASESHIM_OUTPUT in `folder`, unless `env` has one. An LD_PRELOAD comes after the shim.
         """
-        number, cwd = len(self._processes), cwd or self.folder
-        output = {"PHASESHIM_OUTPUT": self.folder / f"report-{number}.json"} if record else {}
-        variables = self._environment({**output, **(env or {})}, record)
-        given = variables.get("PHASESHIM_OUTPUT") if record else None
-        report = cwd / given if given else None
-        stem = self._logs / str(number)
+        cwd = cwd or self.folder
+        variables, report, stem = self._prepare(record, env, cwd)
         self._processes.append(Process(self._arguments(command), variables, cwd, report, stem))
         return self._processes[-1]
 
     def close(self) -> None:
         for process in self._processes:
             process.close()
+
+    def _prepare(self, record: bool, env: Mapping[str, object] | None, cwd: Path):
+        """A new run's variables, its report, and the stem of its logs."""
+        number = next(self._numbers)
+        output = {"PHASESHIM_OUTPUT": self.folder / f"report-{number}.json"} if record else {}
+        variables = self._environment({**output, **(env or {})}, record)
+        given = variables.get("PHASESHIM_OUTPUT") if record else None
+        return variables, cwd / given if given else None, self._logs / str(number)
+
+    def _run_forked(self, command, timeout, check, record=False, env=None, cwd=None) -> Run:
+        cwd = cwd or self.folder
+        variables, report, stem = self._prepare(record, env, cwd)
+        stdout, stderr, counters = map(stem.with_suffix, (".stdout", ".stderr", ".counters"))
+        own = {"STANDIN_COUNTERS": str(counters)}
+        own |= {
+            name: variables[name] for name in filter(READ_AT_FIRST_CUDA_CALL.fullmatch, variables)
+        }
+        job = {"arguments": [*map(str, command)], "variables": own, "cwd": str(cwd)}
+        job |= {"stdout": str(stdout), "stderr": str(stderr)}
+        shared = self._environment({"PYTEST_CURRENT_TEST": None}, record)
+        pid, status = run_forked(self._arguments((SERVER,)), shared, job, timeout)
+        run = Run(
+            pid, status, stdout.read_bytes(), stderr.read_text(errors="replace"), report, counters
+        )
+        assert status == 0 or not check, f"{command} ended with status {status}:\n{run.stderr}"
+        return run
 
     def _arguments(self, command: tuple) -> list[str]:
         words = [str(word) for word in command]
@@ -167,6 +199,14 @@ class Gpu:
         preloads = _search_path(self.machine.asan_runtime, shim, env.get("LD_PRELOAD"))
         env["LD_PRELOAD"] = preloads or None
         return {name: str(value) for name, value in env.items() if value is not None}
+
+
+def _can_be_forked(script: Path, env: Mapping[str, object]) -> bool:
+    return (
+        script.suffix == ".py"
+        and script.parent.name in FORKED_FOLDERS
+        and all(map(READ_AT_FIRST_CUDA_CALL.fullmatch, env))
+    )
 
 
 def _search_path(*entries: object) -> str:
