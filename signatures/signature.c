@@ -36,8 +36,10 @@ static void place_word(const struct signature_word *word, uint32_t offset, struc
         use->used |= (word->use.used >> byte & 1) << (offset + byte) % ARGUMENT_WORD;
         use->access |= word->use.access;
     }
-    if (offset % ARGUMENT_WORD == 0)
+    if (offset % ARGUMENT_WORD == 0) {
         uses[offset / ARGUMENT_WORD].dtype = word->use.dtype;
+        uses[offset / ARGUMENT_WORD].proven = word->use.proven;
+    }
 }
 
 bool signature_place(const struct signature *signature, const struct parameter *parameters,

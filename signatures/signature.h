@@ -8,7 +8,7 @@
 
 enum { ARGUMENT_WORD = 8, MAX_ARGUMENT_BYTES = 32764 };
 
-enum { MAY_READ = 1, MAY_WRITE = 2 };
+enum { MAY_READ = 1, MAY_WRITE = 2, SYNCHRONISES = 4 };
 
 struct bytes {
     const unsigned char *data;
@@ -25,6 +25,9 @@ struct word_use {
     uint8_t used;   /* a bit for each byte that the kernel may load */
     uint8_t access; /* to what the word points at; 0 if it is no pointer */
     uint8_t dtype;  /* of what it points at, if every access agrees */
+    /* This alone errs the other way: the accesses whose address is this very word plus an offset.
+     * SYNCHRONISES if any of them is atomic or volatile. */
+    uint8_t proven;
 };
 
 /* These numbers are stored in the cache. */

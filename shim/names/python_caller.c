@@ -183,3 +183,21 @@ uint32_t python_caller(void)
     }
     return innermost.code ? describe(innermost, true) : 0;
 }
+
+bool python_is_inside(const char *glob)
+{
+    struct python_place place;
+    struct python_text file;
+    const char *last_file = NULL;
+    int depth = 0;
+
+    for (const char *frame = innermost_frame(); frame && depth++ < DEEPEST;
+         frame = pointer_at(frame, layout->frame_previous)) {
+        if (!find_place(frame, &place) || place.file == last_file)
+            continue;
+        read_text(last_file = place.file, &file);
+        if (globs_match(glob, file.text))
+            return true;
+    }
+    return false;
+}

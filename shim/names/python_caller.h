@@ -5,6 +5,7 @@
  * functions that change nothing are called. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Looks for an interpreter whose layout is known. */
@@ -13,3 +14,6 @@ void python_caller_start(void);
 /* The innermost frame that is not a framework's, as a source's id; 0 if the thread has no frames.
  * Needs the recorder's lock. */
 uint32_t python_caller(void);
+
+/* Whether any of the thread's frames is in a file that fits the glob. */
+bool python_is_inside(const char *glob);

@@ -63,6 +63,7 @@ struct access {
     int32_t offset;
     bool wanders; /* the offset is not known */
     bool is_store;
+    bool synchronises; /* it is atomic or volatile */
     uint8_t width;
     enum space space;
 };

@@ -267,6 +267,16 @@ static bool add_computation(struct flow *flow, const struct instruction *instruc
     return true;
 }
 
+static bool synchronises(const struct instruction *instruction)
+{
+    static const char *const orders[] = {"volatile", "relaxed", "acquire", "release", "mmio"};
+    bool found = token_is(instruction->opcode, "atom") || token_is(instruction->opcode, "red");
+
+    for (size_t i = 0; i < sizeof orders / sizeof *orders; i++)
+        found |= token_is(instruction->first_modifier, orders[i]);
+    return found;
+}
+
 /* One access for each of `values`, which may be NULL for data that passes through no register. */
 static bool add_accesses(struct flow *flow, const struct instruction *instruction,
                          const struct operand *address, const struct operand *values, bool is_store)
@@ -285,6 +295,7 @@ static bool add_accesses(struct flow *flow, const struct instruction *instructio
             .offset = near ? (int32_t)(address->constant + i * width) : 0,
             .wanders = !near || !address->is_simple,
             .is_store = is_store,
+            .synchronises = synchronises(instruction),
             .width = width,
             .space = instruction->space,
         };
