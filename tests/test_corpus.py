@@ -10,7 +10,12 @@ from harness import BUILD, REPO, compare
 
 CORPUS = REPO / "tests/corpus"
 EXPECTED = json.loads((CORPUS / "expected.json").read_text())
-LABELS = {"diverged": "Bug", "match": "Correct", "inconclusive": "Inconclusive"}
+LABELS = {"diverged": "Bug", "hazard": "Bug", "match": "Correct", "inconclusive": "Inconclusive"}
+CLASSES = (
+    *("stale-pointer", "freed-memory", "frozen-scalar", "frozen-shape", "not-captured"),
+    *("stale-host-source", "missed-update", "dirty-padding", "missing-reset", "race"),
+    *("pool-overlap", "frozen-rng", "destroyed-resource", "stale-swap"),
+)
 FLOAT32_ROUNDING = 1e-5
 
 
@@ -18,11 +23,21 @@ def uses_pytorch(name):
     return (CORPUS / f"{name}.py").exists()
 
 
+def is_bug(name):
+    return LABELS[EXPECTED[name]["verdict"]] == "Bug"
+
+
+def is_race(name):
+    return EXPECTED[name].get("causes") == ["race"]
+
+
 def programs(keep):
     """Parametrises a test by name. A program's tests go to one worker, which keeps its runs."""
 
     def parameter(name):
         needs = [pytest.mark.pytorch] if uses_pytorch(name) else []
+        # What a real driver does with a destroyed object is undefined.
+        needs += [pytest.mark.standin] if "stops" in EXPECTED[name] else []
         return pytest.param(name, marks=[pytest.mark.xdist_group(f"corpus-{name}"), *needs])
 
     return pytest.mark.parametrize("name", [parameter(name) for name in EXPECTED if keep(name)])
@@ -38,13 +53,17 @@ def run(module_gpu):
     def run_once(name, mode, record=True):
         script, binary = CORPUS / f"{name}.py", BUILD / "tests/corpus/corpus"
         command = [script] if uses_pytorch(name) else [binary, name]
-        return module_gpu.run(*command, *mode.split(), record=record, env=EXPECTED[name].get("env"))
+        stops = mode == "replay" and "stops" in EXPECTED[name]
+        options = {"record": record, "env": EXPECTED[name].get("env"), "check": not stops}
+        ended = module_gpu.run(*command, *mode.split(), **options)
+        assert ended.status == int(stops), ended.stderr
+        return ended
 
     return run_once
 
 
 def modes(name):
-    fixes = ["replay fixed"] if EXPECTED[name]["verdict"] == "diverged" else []
+    fixes = ["replay fixed"] if is_bug(name) else []
     return ["eager", "replay", *fixes]
 
 
@@ -80,11 +99,22 @@ def test_every_program_has_an_expected_verdict():
     assert stated == {name: LABELS[expected["verdict"]] for name, expected in EXPECTED.items()}
 
 
+@pytest.mark.parametrize("cause", CLASSES)
+def test_every_class_has_a_program_in_pytorch_and_one_in_cuda_c(cause):
+    cases = json.loads((REPO / "tests/cases/expected.json").read_text())
+    languages = {
+        "pytorch" if name in cases or uses_pytorch(name) else "c"
+        for name, expected in (cases | EXPECTED).items()
+        if expected.get("causes", [])[:1] == [cause]
+    }
+    assert languages == {"pytorch", "c"}
+
+
 @programs(lambda name: True)
 def test_printed_results_bear_out_the_label(run, name):
     expected = EXPECTED[name]
     alike = expected.get("prints_alike", expected["verdict"] == "match")
-    assert prints_alike(run, name, "replay") == alike
+    assert is_race(name) or prints_alike(run, name, "replay") == alike
     if "replay fixed" in modes(name):
         assert prints_alike(run, name, "replay fixed")
 
@@ -114,7 +144,7 @@ def test_nodes_of_a_graph_without_probes_count_as_unchecked(run, name):
     assert "without probes between its nodes" in answer["notes"][0]
 
 
-@with_verdict("diverged")
+@programs(is_bug)
 def test_fix_matches(run, name):
     assert_match(judge(run, name, "replay fixed"))
 
@@ -148,4 +178,5 @@ def test_bug_is_found_in_the_replay_alone(run, name):
 @programs(lambda name: not uses_pytorch(name) and name != "append_order")
 def test_shim_leaves_the_output_alone(run, name):
     for mode in modes(name):
-        assert run(name, mode).stdout == run(name, mode, record=False).stdout, mode
+        if not (mode == "replay" and is_race(name)):
+            assert run(name, mode).stdout == run(name, mode, record=False).stdout, mode

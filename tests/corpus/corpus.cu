@@ -4,6 +4,7 @@
 
 #include "allocating_graph.cuh"
 #include "append_order.cuh"
+#include "cached_lengths.cuh"
 #include "counted_calls.cuh"
 #include "device_feedback.cuh"
 #include "device_loop.cuh"
@@ -19,11 +20,13 @@
 #include "other_request.cuh"
 #include "pointer_table.cuh"
 #include "recycled_block.cuh"
+#include "reopened_loader.cuh"
 #include "repeated_mask.cuh"
 #include "shared_staging.cuh"
 #include "short_grid.cuh"
 #include "sticky_maximum.cuh"
 #include "token_pool.cuh"
+#include "unordered_clear.cuh"
 #include "upper_bound_grid.cuh"
 
 int main(int argc, char **argv)
@@ -52,6 +55,9 @@ int main(int argc, char **argv)
         {"allocating_graph", allocating_graph::run},
         {"device_loop", device_loop::run},
         {"token_pool", token_pool::run},
+        {"cached_lengths", cached_lengths::run},
+        {"reopened_loader", reopened_loader::run},
+        {"unordered_clear", unordered_clear::run},
     };
     if (argc < 3 || !programs.count(argv[1])) {
         fprintf(stderr, "usage: %s PROGRAM eager|replay [fixed]\n", argv[0]);

@@ -42,7 +42,7 @@ def record(gpu, runs, folder, jobs):
         if run["arguments"][0].endswith(".py"):
             scripts.append({**run, "variables": variables, "stem": str(folder / name)})
         else:
-            ended = gpu.record(*run["arguments"], env=variables)
+            ended = gpu.record(*run["arguments"], env=variables, check=not run["may_fail"])
             (folder / f"{name}.out").write_bytes(ended.stdout)
     if scripts:
         record_scripts(gpu, scripts, jobs)
@@ -53,9 +53,10 @@ def record_scripts(gpu, scripts, jobs):
     listing.write_text(json.dumps(scripts))
     command = gpu.machine.python, "-m", "score.forker", listing, jobs
     forker = gpu.start(*command, record=True, env=MODULES)
+    may_fail = {script["stem"] for script in scripts if script["may_fail"]}
     for done in range(1, len(scripts) + 1):
         ended = json.loads(forker.read_line(TIME_LIMIT_S))
-        if ended["status"] != 0:
+        if ended["status"] != 0 and not (ended["status"] == 1 and ended["stem"] in may_fail):
             with open(ended["stem"] + ".err", errors="replace") as errors:
                 raise RunFailed(f"{ended['stem']} had status {ended['status']}:\n{errors.read()}")
         progress("recording", done, len(scripts))

@@ -32,14 +32,17 @@ class Plan:
     trials: list[Trial] = field(default_factory=list)
     runs: dict[str, dict] = field(default_factory=dict)
 
-    def add_run(self, name, arguments, variables):
-        self.runs[name] = {"arguments": list(map(str, arguments)), "variables": variables}
+    def add_run(self, name, arguments, variables, may_fail=False):
+        arguments = list(map(str, arguments))
+        self.runs[name] = {"arguments": arguments, "variables": variables, "may_fail": may_fail}
         return name
 
     def add_serving(self, name, setting, workload, **run):
         run |= {"workload": workload, "cache_bytes": SETTINGS[setting]["cache_bytes"]}
         arguments = REPO / "tests/score/serve.py", json.dumps(run)
-        return self.add_run(name, arguments, {"PHASESHIM_LEVEL": SETTINGS[setting]["level"]})
+        variables = {"PHASESHIM_LEVEL": SETTINGS[setting]["level"]}
+        # What a fault leaves in memory is chance, and may be a token that stops the server.
+        return self.add_run(name, arguments, variables, may_fail="fault" in run)
 
     def add_fault(self, setting, truth):
         """Adds the fault, and once for its workload the same pair with no fault."""
@@ -68,7 +71,8 @@ class Plan:
         what = f"tests/{folder}/{name}.{'py' if script.exists() else 'cuh'}"
 
         def run(suffix, *mode):
-            return self.add_run(name + suffix, [*command, *mode], expected.get("env", {}))
+            stops = mode == ("replay",) and "stops" in expected
+            return self.add_run(name + suffix, [*command, *mode], expected.get("env", {}), stops)
 
         eager, replay = run("-eager", "eager"), run("", "replay")
         if expected["verdict"] == "match":
