@@ -1,5 +1,7 @@
 #include "report/read/decode.h"
 
+#include <stdlib.h>
+
 #include "report/read/alloc.h"
 
 enum { MAX_OPS = 1 << 30 };
@@ -8,6 +10,7 @@ enum { MAX_OPS = 1 << 30 };
 enum {
     NODE_TYPE_HOST = 3,
     NODE_TYPE_WAIT_EVENT = 6,
+    NODE_TYPE_EVENT_RECORD = 7,
     NODE_TYPE_SEMAPHORE_WAIT = 9,
     NODE_TYPE_BATCH_MEM_OP = 12,
     NODE_TYPE_CONDITIONAL = 13,
@@ -62,6 +65,18 @@ static void decode_region(struct decoder *decoder, const cJSON *object, struct r
     region->owner = *owner - 1;
 }
 
+static uint64_t regions_at(const struct operation *op, struct offsets offsets)
+{
+    uint64_t bits = 0;
+
+    for (uint32_t r = 0; offsets.count && r < op->region_count; r++)
+        for (unsigned a = 0; a < op->regions[r].arg_count; a++)
+            if (bsearch(&(uint64_t){op->regions[r].args[a]}, offsets.items, offsets.count,
+                        sizeof *offsets.items, order_of_numbers))
+                bits |= UINT64_C(1) << r;
+    return bits;
+}
+
 static struct site *decode_site(struct decoder *decoder, const cJSON *record)
 {
     struct fields *fields = &decoder->fields;
@@ -74,6 +89,7 @@ static struct site *decode_site(struct decoder *decoder, const cJSON *record)
     *APPEND(decoder->run->sites, decoder->run->site_count) = site;
     op->kind = field_word(fields, record, "kind", op_kind_names, OP_KIND_COUNT, true);
     op->incomplete = field_flag(record, "incomplete");
+    op->host_address = field_id(fields, record, "host");
     site->label = label_decode(&decoder->run->labels, fields, record);
     if (op->kind == OP_KERNEL) {
         op->kernel =
@@ -89,6 +105,13 @@ static struct site *decode_site(struct decoder *decoder, const cJSON *record)
     op->regions = must_alloc((size_t)count, sizeof *op->regions);
     cJSON_ArrayForEach(region, regions)
         decode_region(decoder, region, &op->regions[op->region_count++]);
+    if (op->kind == OP_KERNEL && !fields->bad) {
+        const struct layout *layout = &decoder->run->kernel_layouts[op->kernel];
+
+        site->code_reads = regions_at(op, layout->reads);
+        site->code_writes = regions_at(op, layout->writes);
+        site->code_synchronises = regions_at(op, layout->synchronises);
+    }
     return site;
 }
 
@@ -138,6 +161,7 @@ static struct op *add_op(struct run *run, struct site *site, const cJSON *record
         .partner = NO_OP,
         .next_launch = NO_OP,
         .beside_capture = field_flag(record, "beside_capture"),
+        .bystander = field_flag(record, "bystander"),
     };
     launch->ops.end = run->op_count;
     return op;
@@ -186,11 +210,24 @@ static void decode_op(struct decoder *decoder, const cJSON *record)
     decoder->next_of_launch = decoder->run->op_count;
 }
 
-static void decode_layout(struct fields *fields, const cJSON *parameters, struct layout *layout)
+static struct offsets decode_offsets(struct fields *fields, const cJSON *record, const char *key)
+{
+    struct offsets offsets = {0};
+    const cJSON *item;
+
+    cJSON_ArrayForEach(item, member(record, key)) * APPEND(offsets.items, offsets.count) =
+        as_count(fields, item, key, UINT32_MAX);
+    return offsets;
+}
+
+static void decode_layout(struct fields *fields, const cJSON *record, struct layout *layout)
 {
     const cJSON *parameter;
 
-    cJSON_ArrayForEach(parameter, parameters)
+    layout->reads = decode_offsets(fields, record, "reads");
+    layout->writes = decode_offsets(fields, record, "writes");
+    layout->synchronises = decode_offsets(fields, record, "synchronises");
+    cJSON_ArrayForEach(parameter, member(record, "params"))
     {
         uint64_t offset = as_count(fields, cJSON_GetArrayItem(parameter, 0), "params", UINT32_MAX);
         uint64_t size = as_count(fields, cJSON_GetArrayItem(parameter, 1), "params", UINT32_MAX);
@@ -206,8 +243,7 @@ static void decode_kernel(struct decoder *decoder, const cJSON *record)
 
     run->kernel_layouts =
         must_grow(run->kernel_layouts, run->kernel_count, sizeof *run->kernel_layouts);
-    decode_layout(&decoder->fields, member(record, "params"),
-                  &run->kernel_layouts[run->kernel_count]);
+    decode_layout(&decoder->fields, record, &run->kernel_layouts[run->kernel_count]);
     *APPEND(run->kernel_names, run->kernel_count) =
         must_format("%s", field_text(&decoder->fields, record, "name"));
     *index_map_at(&decoder->kernels, id) = run->kernel_count;
@@ -221,7 +257,9 @@ static void decode_instantiate(struct decoder *decoder, const cJSON *record)
 
     *APPEND(run->graphs, run->graph_count) = (struct graph){.id = (uint32_t)(number ? number : id),
                                                             .instantiated_at = run->op_count,
-                                                            .capture = decoder->capture};
+                                                            .capture = decoder->capture,
+                                                            .captures = decoder->captures};
+    decoder->awaits_instantiation = false;
     *index_map_at(&decoder->graphs, id) = run->graph_count;
 }
 
@@ -277,7 +315,13 @@ static void decode_node(struct decoder *decoder, const cJSON *record)
     graph->has_conditions |= type == NODE_TYPE_CONDITIONAL;
     graph->synchronises |= (type >= NODE_TYPE_WAIT_EVENT && type <= NODE_TYPE_SEMAPHORE_WAIT) ||
                            type == NODE_TYPE_BATCH_MEM_OP;
+    uint32_t need = (uint32_t)field_count_or_zero(&decoder->fields, record, "need", UINT32_MAX);
+
+    if (need && (type == NODE_TYPE_WAIT_EVENT || type == NODE_TYPE_EVENT_RECORD))
+        *APPEND(graph->events, graph->event_count) =
+            (struct event_node){need, type == NODE_TYPE_WAIT_EVENT};
     if (site) {
+        site->need = need;
         site->graph = decoder->open_graph;
         site->node = graph->node_count;
         site->node_id = field_id(&decoder->fields, record, "node_id");
@@ -348,12 +392,17 @@ static void decode_capture(struct decoder *decoder, const cJSON *record)
 {
     (void)record;
     decoder->capture = (struct stretch){decoder->run->op_count, decoder->run->op_count};
+    if (!decoder->awaits_instantiation)
+        decoder->captures = decoder->capture;
+    decoder->awaits_instantiation = true;
+    decoder->open_captures++;
 }
 
 static void decode_capture_end(struct decoder *decoder, const cJSON *record)
 {
     (void)record;
-    decoder->capture.end = decoder->run->op_count;
+    decoder->capture.end = decoder->captures.end = decoder->run->op_count;
+    decoder->open_captures -= decoder->open_captures > 0;
     for (; decoder->unmarked_since < decoder->run->op_count; decoder->unmarked_since++)
         decoder->run->ops[decoder->unmarked_since].warm_up = true;
 }
@@ -379,6 +428,47 @@ static void decode_alloc(struct decoder *decoder, const cJSON *record)
         decode_span(&decoder->fields, record);
     if (memory && strcmp(memory, "ipc") == 0)
         decode_export(decoder, record);
+    releases_note_mapping(&decoder->run->releases, decode_span(&decoder->fields, record),
+                          decoder->run->launch_count);
+}
+
+static struct instant now_in(const struct run *run)
+{
+    return (struct instant){run->launch_count, run->replays,
+                            run->op_count ? run->ops[run->op_count - 1].step : 1};
+}
+
+static void decode_release(struct decoder *decoder, const cJSON *record)
+{
+    struct fields *fields = &decoder->fields;
+    struct release release = {
+        .kind = field_word(fields, record, "of", release_kind_names, RELEASE_KIND_COUNT, true),
+        .label = label_decode(&decoder->run->labels, fields, record),
+        .at = now_in(decoder->run),
+        .in_capture = decoder->open_captures > 0,
+    };
+
+    if (release.kind >= RELEASE_PINNED) {
+        release.need = (uint32_t)field_count(fields, record, "need", UINT32_MAX);
+    } else {
+        release.bytes = decode_span(fields, record);
+        release.owner = (uint32_t)field_count(fields, record, "owner", UINT32_MAX);
+    }
+    releases_add(&decoder->run->releases, release);
+}
+
+static void decode_refused(struct decoder *decoder, const cJSON *record)
+{
+    struct run *run = decoder->run;
+    const struct graph *graph = named_graph(decoder, record);
+    struct refusal refusal = {.label = label_decode(&run->labels, &decoder->fields, record),
+                              .at = now_in(run)};
+
+    refusal.at.step = field_count(&decoder->fields, record, "step", MAX_COUNT);
+    if (!graph)
+        return;
+    refusal.graph = (uint32_t)(graph - run->graphs) + 1;
+    *APPEND(run->releases.refusals, run->releases.refusal_count) = refusal;
 }
 
 static void decode_device(struct decoder *decoder, const cJSON *record)
@@ -432,6 +522,8 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"libraries", NULL},
         {"export", decode_export},
         {"around", decode_around},
+        {"release", decode_release},
+        {"refused", decode_refused},
     };
     struct decoder *self = decoder;
 

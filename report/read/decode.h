@@ -17,6 +17,9 @@ struct decoder {
     struct index_map owners;
 
     struct stretch capture;  /* the operations beside the last one */
+    struct stretch captures; /* and beside all since the last instantiation before that one */
+    uint32_t open_captures;
+    bool awaits_instantiation;
     uint32_t open_graph;     /* whose nodes are being listed, plus 1 */
     uint32_t next_of_launch; /* the first operation of the last launch that has no `ran` yet */
     uint32_t unmarked_since; /* the first operation that a capture may yet show to be a warm-up */

@@ -14,6 +14,7 @@ read_sources = files(
   'phases.c',
   'process.c',
   'reader.c',
+  'releases.c',
   'retype.c',
   'run.c',
   'scope.c',

@@ -14,11 +14,15 @@ void run_free(struct run *run)
         free(run->graphs[i].sites);
         free(run->graphs[i].edges);
         free(run->graphs[i].pointers);
+        free(run->graphs[i].events);
         free(run->graphs[i].obstacle);
     }
     for (uint32_t i = 0; i < run->kernel_count; i++) {
         free(run->kernel_names[i]);
         free(run->kernel_layouts[i].parameters);
+        free(run->kernel_layouts[i].reads.items);
+        free(run->kernel_layouts[i].writes.items);
+        free(run->kernel_layouts[i].synchronises.items);
     }
     free(run->kernel_layouts);
     scope_free(&run->scope);
@@ -29,6 +33,7 @@ void run_free(struct run *run)
     free(run->gap);
     process_free(&run->process);
     phases_free(&run->phases);
+    releases_free(&run->releases);
     free(run->ops);
     free(run->launches);
     free(run->sites);

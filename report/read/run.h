@@ -5,6 +5,7 @@
 #include "report/read/labels.h"
 #include "report/read/phases.h"
 #include "report/read/process.h"
+#include "report/read/releases.h"
 #include "report/read/scope.h"
 #include "report/read/tracing.h"
 #include "report/read/values.h"
@@ -28,9 +29,15 @@ struct site {
     uint64_t node_id; /* CUPTI's, or 0 */
     uint64_t first_node_id;
     struct label label;
-    uint64_t args;    /* the blob of a kernel's arguments */
-    uint64_t writes;  /* a bit for each region that it changed, in any launch */
-    uint64_t steady;  /* a bit for each region that does not look like stack junk */
+    uint64_t args;   /* the blob of a kernel's arguments */
+    uint64_t writes; /* a bit for each region that it changed, in any launch */
+    uint64_t steady; /* a bit for each region that does not look like stack junk */
+    /* Bits for the regions that the kernel's code is known to load from, to store to, and to
+     * access by atomic or volatile instructions. Without its PTX they are 0. */
+    uint64_t code_reads;
+    uint64_t code_writes;
+    uint64_t code_synchronises;
+    uint32_t need;    /* a node's code or host buffer, as releases name it; or 0 */
     bool conditional; /* a node that may run any number of times */
 };
 
@@ -57,7 +64,8 @@ struct op {
     bool probed;
     bool around; /* its graph was probed only before and after the whole launch */
     bool beside_capture;
-    bool warm_up; /* direct, and followed by a capture with no graph launch in between */
+    bool bystander; /* beside a capture that another thread began */
+    bool warm_up;   /* direct, and followed by a capture with no graph launch in between */
 };
 
 /* What the program issued in one call: a direct operation, or a graph. */
@@ -78,10 +86,24 @@ struct launch {
     bool overlapped;   /* another launch was on the device at the same time */
 };
 
-/* Where a kernel's parameters lie in its arguments. */
+/* Offsets in a kernel's arguments, in order. */
+struct offsets {
+    uint64_t *items;
+    uint32_t count;
+};
+
+/* Where a kernel's parameters lie in its arguments, and the pointers that its code uses. */
 struct layout {
     struct span *parameters;
     uint32_t count;
+    struct offsets reads;
+    struct offsets writes;
+    struct offsets synchronises;
+};
+
+struct event_node {
+    uint32_t need;
+    bool waits; /* else it records */
 };
 
 struct edge {
@@ -96,6 +118,7 @@ struct graph {
     uint32_t announced_nodes;
     uint32_t instantiated_at; /* the number of operations before that */
     struct stretch capture;   /* the operations beside the last capture before that */
+    struct stretch captures;  /* and beside those just before, if none was instantiated between */
     uint32_t first_launch;    /* indices into `launches`, if it has nodes */
     uint32_t last_launch;
     uint32_t launch_count;
@@ -105,6 +128,8 @@ struct graph {
     uint64_t shape;     /* stands for its kernels, in order */
     uint64_t *pointers; /* those that its nodes trust, sorted */
     uint32_t pointer_count;
+    struct event_node *events;
+    uint32_t event_count;
     uint32_t first_host_node; /* plus 1; 0 if it has none */
     uint32_t
         last_signal; /* the same, of the nodes that the host can wait for: those and downloads */
@@ -142,6 +167,7 @@ struct run {
     struct run_scope scope;
     struct labels labels;
     struct phases phases;
+    struct releases releases;
 
     struct op *ops;
     uint32_t op_count;

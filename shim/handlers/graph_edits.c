@@ -55,6 +55,12 @@ static struct work *require_work(struct work *work)
     return work;
 }
 
+static struct node_edit edit_of(CUgraphNode node, CUresult (*set)(CUgraphNode, const void *),
+                                const void *params, struct work *work)
+{
+    return (struct node_edit){.node = node, .set = set, .params = params, .work = work};
+}
+
 /* A handler for an exec's setter, whose twin `graph_setter` does the same to a graph's node. */
 #define SETTER(name, params, args, graph_setter, work)                                             \
     static CUresult mirror_##name(CUgraphNode node, const void *value)                             \
@@ -65,7 +71,7 @@ static struct work *require_work(struct work *work)
     {                                                                                              \
         CUresult result = REAL(call, name)(exec, node, UNWRAP args);                               \
         if (result == CUDA_SUCCESS)                                                                \
-            shadow_edit(exec, (struct node_edit){node, mirror_##name, value, work});               \
+            shadow_edit(exec, edit_of(node, mirror_##name, value, work));                          \
         return result;                                                                             \
     }
 
@@ -100,8 +106,8 @@ CUresult on_cuGraphExecKernelNodeSetParams(const struct call *call, CUgraphExec 
     if (result != CUDA_SUCCESS)
         return result;
     memcpy(&extended, value, sizeof *value);
-    shadow_edit(exec, (struct node_edit){node, mirror_cuGraphExecKernelNodeSetParams_v2, &extended,
-                                         require_work(work_from_launch(&extended))});
+    shadow_edit(exec, edit_of(node, mirror_cuGraphExecKernelNodeSetParams_v2, &extended,
+                              require_work(work_from_launch(&extended))));
     return result;
 }
 
@@ -136,7 +142,6 @@ CUresult on_cuGraphExecNodeSetParams(const struct call *call, CUgraphExec exec, 
     if (result == CUDA_SUCCESS && value->type == CU_GRAPH_NODE_TYPE_GRAPH)
         shadow_replace_child(exec, node, value->graph.graph);
     else if (result == CUDA_SUCCESS)
-        shadow_edit(exec,
-                    (struct node_edit){node, mirror_any_node, value, work_of_any_node(value)});
+        shadow_edit(exec, edit_of(node, mirror_any_node, value, work_of_any_node(value)));
     return result;
 }
