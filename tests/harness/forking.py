@@ -1,4 +1,4 @@
-"""Runs PyTorch scripts as children of fork_server.py, of which each environment has one."""
+"""Runs PyTorch scripts as children of fork_server.py, of which each environment and thread has one."""
 
 import atexit
 import json
@@ -6,6 +6,7 @@ import os
 import select
 import signal
 import subprocess
+import threading
 from pathlib import Path
 
 SERVER = Path(__file__).with_name("fork_server.py")
@@ -15,7 +16,7 @@ _servers: dict[str, subprocess.Popen] = {}
 
 def run_forked(command: list[str], env: dict[str, str], job: dict, timeout: float):
     """Gives the job's pid and status. `command` and `env` are the server's."""
-    key = json.dumps([command, env], sort_keys=True)
+    key = json.dumps([command, env, threading.get_ident()], sort_keys=True)
     if key not in _servers or _servers[key].poll() is not None:
         pipe = subprocess.PIPE
         _servers[key] = subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, bufsize=0)

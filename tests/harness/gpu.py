@@ -22,7 +22,7 @@ from .paths import BUILD, CACHE, ON_STANDIN, PRELOAD, REPO
 TIMEOUT = 300.0
 
 # Scripts of these folders are many and small, so they share one import of PyTorch.
-FORKED_FOLDERS = ("cases", "corpus", "harmless")
+FORKED_FOLDERS = ("cases", "corpus", "harmless", "score")
 READ_AT_FIRST_CUDA_CALL = re.compile(r"(STANDIN|PHASESHIM)_(?!ARM|CUPTI|BUILD).*")
 
 # What a sanitizer prints, whatever status the test expects of the program.
