@@ -23,6 +23,9 @@ const struct option_row judging_option_rows[] = {
     {"--atol", "number", take_number, FIELD(tolerance.absolute)},
     {"--dtype", "type", take_dtype, FIELD(dtypes)},
     {"--json", NULL, take_flag, FIELD(json)},
+    {"--html", "file", take_text, FIELD(pictures.html)},
+    {"--perfetto", "file", take_text, FIELD(pictures.perfetto)},
+    {"--junit", "file", take_text, FIELD(pictures.junit)},
     {0},
 };
 
@@ -72,10 +75,18 @@ char *judging_open(struct judging *judging, const char *eager, const char *repla
     bool of_folders = is_folder(replay);
 
     *judging = (struct judging){0};
+    char *problem = pictures_refuse(&options->pictures, eager, replay);
+
+    if (problem)
+        return problem;
     if (eager && is_folder(eager) != of_folders)
-        return must_format("%s is a folder and %s is not; give two reports or two folders",
-                           of_folders ? replay : eager, of_folders ? eager : replay);
-    return (of_folders ? compare_folders : compare_reports)(judging, eager, replay, options);
+        problem = must_format("%s is a folder and %s is not; give two reports or two folders",
+                              of_folders ? replay : eager, of_folders ? eager : replay);
+    else
+        problem = (of_folders ? compare_folders : compare_reports)(judging, eager, replay, options);
+    if (problem)
+        pictures_write_problem(&options->pictures, problem);
+    return problem;
 }
 
 void judging_close(struct judging *judging)
@@ -97,5 +108,7 @@ int judging_announce(const struct judging *judging, const struct judging_options
         render_text(ruling, stdout);
     else if (!render_json(ruling, stdout))
         return fail(must_format("out of memory"));
-    return statuses[ruling->outcome];
+    char *problem = pictures_write(&options->pictures, ruling);
+
+    return problem ? fail(problem) : statuses[ruling->outcome];
 }

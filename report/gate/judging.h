@@ -3,12 +3,14 @@
 #pragma once
 
 #include "report/gate/command_line.h"
+#include "report/picture/pictures.h"
 #include "report/render/render.h"
 
 struct judging_options {
     struct tolerance tolerance;
     struct dtype_rules dtypes;
     bool json;
+    struct pictures pictures;
 };
 
 /* For a group whose target is a struct judging_options, and their part of a --help. */
@@ -20,7 +22,7 @@ extern const struct option_row judging_option_rows[];
     "  --atol X   a float within X of the eager one always agrees (default 0)\n"                   \
     "  --dtype T  read untyped memory as the type T, such as bfloat16; with GLOB=T, all memory\n"  \
     "             of the kernels that fit\n"                                                       \
-    "  --json     print the verdict as one JSON object\n"
+    "  --json     print the verdict as one JSON object\n" PICTURES_HELP
 
 /* It must stay in place while it is open, since the ruling points into it. */
 struct judging {
