@@ -66,27 +66,43 @@ HOST_AND_DEVICE uint64_t element_hash(uint64_t bits, uint64_t offset)
     return hash;
 }
 
+/* The elements of a word share its key, each turned by its place in the word. */
+HOST_AND_DEVICE uint32_t element_key(uint64_t word_key, uint64_t offset)
+{
+    uint32_t key = (uint32_t)(word_key >> 32);
+    uint32_t turn = offset % 4 * 8;
+
+    return key << turn | key >> (32 - turn) % 32;
+}
+
+/* Masks are often the lowest finite float, whose square would swamp the sums. */
+#define SPECIAL_FROM 1e16F
+
+/* Weights of either sign, from 0.5 to 1: no element is lost, and a swap does not cancel. */
+HOST_AND_DEVICE float projection_weight(uint32_t key)
+{
+    return float_from_bits((key & 0x807fffffU) | 0x3f000000U);
+}
+
+HOST_AND_DEVICE void sketch_add(struct chunk_digest *digest, float value, uint32_t key)
+{
+    float magnitude = __builtin_fabsf(value);
+
+    if (!(magnitude < SPECIAL_FROM)) {
+        digest->specials += (key | 1) * (value > 0 ? 1U : value < 0 ? 2U : 3U);
+        return;
+    }
+    digest->largest = magnitude > digest->largest ? magnitude : digest->largest;
+    digest->sum_of_squares += value * value;
+    digest->projection += value * projection_weight(key);
+}
+
 /* Adds the element that lies `offset` bytes into the region. */
 HOST_AND_DEVICE void digest_add(struct chunk_digest *digest, enum dtype dtype, uint64_t bits,
                                 uint64_t offset)
 {
     digest->hash += element_hash(bits, offset);
-    if (!dtype_is_float(dtype))
-        return;
-
-    uint64_t key = position_key(offset);
-    float value = dtype_decode_float(dtype, bits);
-    float magnitude = __builtin_fabsf(value);
-
-    /* Masks are often the lowest finite float, whose square would swamp the sums. */
-    if (!(magnitude < 1e16F)) {
-        digest->specials += (uint32_t)key * (value > 0 ? 1U : value < 0 ? 2U : 3U);
-        return;
-    }
-    /* Weights of either sign, from 0.5 to 1: no element is lost, and a swap does not cancel. */
-    float weight = float_from_bits(((uint32_t)(key >> 32) & 0x807fffffU) | 0x3f000000U);
-
-    digest->largest = magnitude > digest->largest ? magnitude : digest->largest;
-    digest->sum_of_squares += value * value;
-    digest->projection += value * weight;
+    if (dtype_is_float(dtype))
+        sketch_add(digest, dtype_decode_float(dtype, bits),
+                   element_key(position_key(offset / 4), offset));
 }

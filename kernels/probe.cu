@@ -2,15 +2,13 @@
 #include "kernels/probe.h"
 
 #include "kernels/phase.cuh"
-
-enum { WARP = 32 };
-
-typedef uint32_t vector16 __attribute__((ext_vector_type(4)));
+#include "kernels/snapshot.cuh"
 
 struct graph_launch {
     uint64_t frame;
     uint32_t step;
     uint32_t replay;
+    uint64_t wanted_at; /* when a probe last found that the frame was not cancelled */
 };
 
 __attribute__((device)) uint32_t phaseshim_finished_blocks[PROBE_COUNTERS];
@@ -18,119 +16,11 @@ __attribute__((device)) struct graph_launch phaseshim_graph_launches[PROBE_GRAPH
 __attribute__((device)) struct phase_state phaseshim_machines[PROBE_MACHINES];
 __attribute__((device)) uint64_t phaseshim_clock;
 
-DEVICE uint32_t thread_in_task()
-{
-    return __nvvm_read_ptx_sreg_ctaid_x() * __nvvm_read_ptx_sreg_ntid_x() +
-           __nvvm_read_ptx_sreg_tid_x();
-}
-
-DEVICE uint32_t threads_per_task()
-{
-    return __nvvm_read_ptx_sreg_nctaid_x() * __nvvm_read_ptx_sreg_ntid_x();
-}
-
-/* Copies whole units from offset `from` on, and returns the offset at which they end. */
-template <typename Unit>
-DEVICE uint64_t copy_units(uint64_t target, uint64_t source, uint64_t from, uint64_t size)
-{
-    uint64_t end = size - size % sizeof(Unit);
-
-#pragma unroll 1
-    for (uint64_t at = from + thread_in_task() * sizeof(Unit); at < end;
-         at += threads_per_task() * sizeof(Unit))
-        *(GLOBAL Unit *)(target + at) = *(const GLOBAL Unit *)(source + at);
-    return end;
-}
-
-DEVICE void copy_values(uint64_t target, uint64_t source, uint64_t size)
-{
-    uint64_t copied = 0;
-
-    if (source % sizeof(vector16) == 0)
-        copied = copy_units<vector16>(target, source, copied, size);
-    if (source % sizeof(uint32_t) == 0)
-        copied = copy_units<uint32_t>(target, source, copied, size);
-    copy_units<uint8_t>(target, source, copied, size);
-}
-
-DEVICE uint64_t load_element(uint64_t address, uint32_t size)
-{
-    switch (size) {
-    case 1:
-        return *(const GLOBAL uint8_t *)address;
-    case 2:
-        return *(const GLOBAL uint16_t *)address;
-    case 4:
-        return *(const GLOBAL uint32_t *)address;
-    default:
-        return *(const GLOBAL uint64_t *)address;
-    }
-}
-
-DEVICE uint32_t from_lane_above(uint32_t value, int distance)
-{
-    return __nvvm_shfl_sync_down_i32(~0U, (int)value, distance, WARP - 1);
-}
-
-DEVICE float from_lane_above(float value, int distance)
-{
-    return __nvvm_shfl_sync_down_f32(~0U, value, distance, WARP - 1);
-}
-
-DEVICE uint64_t from_lane_above(uint64_t value, int distance)
-{
-    return (uint64_t)from_lane_above((uint32_t)(value >> 32), distance) << 32 |
-           from_lane_above((uint32_t)value, distance);
-}
-
-/* Leaves the whole warp's digest in lane 0. */
-DEVICE void reduce_over_warp(struct chunk_digest *digest)
-{
-#pragma unroll 1
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        digest->hash += from_lane_above(digest->hash, distance);
-        digest->largest =
-            __builtin_fmaxf(digest->largest, from_lane_above(digest->largest, distance));
-        digest->sum_of_squares += from_lane_above(digest->sum_of_squares, distance);
-        digest->projection += from_lane_above(digest->projection, distance);
-        digest->specials += from_lane_above(digest->specials, distance);
-    }
-}
-
-/* A warp to a chunk: neighbouring lanes read neighbouring elements. */
-DEVICE void digest_chunks(uint64_t target, uint64_t source, uint64_t size, struct chunking chunking)
-{
-    enum dtype dtype = (enum dtype)chunking.dtype;
-    uint32_t element = dtype_size(dtype);
-    uint32_t lane = thread_in_task() % WARP;
-    uint64_t chunks = chunk_count(chunking, size);
-
-    for (uint64_t chunk = thread_in_task() / WARP; chunk < chunks;
-         chunk += threads_per_task() / WARP) {
-        struct chunk_digest digest = {};
-        uint64_t end = chunk_end(chunking, chunk, size);
-
-        for (uint64_t at = chunk_begin(chunking, chunk) + (uint64_t)lane * element; at < end;
-             at += (uint64_t)WARP * element)
-            digest_add(&digest, dtype, load_element(source + at, element), at);
-        reduce_over_warp(&digest);
-        if (lane == 0) {
-            auto *slot = (GLOBAL struct chunk_digest *)target + chunk;
-
-            slot->hash = digest.hash;
-            slot->largest = digest.largest;
-            slot->sum_of_squares = digest.sum_of_squares;
-            slot->projection = digest.projection;
-            slot->specials = digest.specials;
-        }
-    }
-}
-
 /* A release covers another block's writes only once they are ordered before it. So each block
  * fences and counts itself, and the last one publishes. */
 DEVICE void publish(uint64_t frame, const struct probe_header &header)
 {
-    uint32_t last = __nvvm_read_ptx_sreg_nctaid_x() * __nvvm_read_ptx_sreg_nctaid_y() - 1;
+    uint32_t last = __nvvm_read_ptx_sreg_nctaid_x() - 1;
 
     __syncthreads();
     if (__nvvm_read_ptx_sreg_tid_x() != 0)
@@ -193,28 +83,66 @@ DEVICE void do_first_thread_duties(const struct probe_header &header, uint64_t f
     if (header.duties & DUTY_ENTER)
         ((struct frame_header *)frame)->entered = count_up(&phaseshim_clock);
     if (header.duties & DUTY_OPEN_GRAPH)
-        launch = {header.frame, moment.step, moment.replay};
+        launch = {header.frame, moment.step, moment.replay, 0};
     if (header.is_node && header.asserts.count)
         moment = {launch.step + moment.step, launch.replay, true};
     run_asserts(header.asserts, moment);
 }
 
-/* One thread of each block asks, as the answer crosses the bus. */
-DEVICE bool is_cancelled(uint64_t frame)
+DEVICE bool ask_if_cancelled(uint64_t frame)
+{
+    return acquire_from_host((uint64_t) & ((struct frame_header *)frame)->cancelled);
+}
+
+/* The answer crosses the bus, which takes longer than most probes' work. So a graph's probes share
+ * one for a time far shorter than the host allows after it has cancelled. */
+DEVICE bool is_launch_cancelled(struct graph_launch &launch, uint64_t frame)
+{
+    volatile uint64_t *wanted_at = &launch.wanted_at;
+    uint64_t time = nanoseconds();
+
+    if (time - *wanted_at < PROBE_TRUST_NANOSECONDS)
+        return false;
+    if (ask_if_cancelled(frame))
+        return true;
+    *wanted_at = time;
+    return false;
+}
+
+DEVICE bool is_cancelled(const struct probe_header &header, uint64_t frame)
 {
     static __attribute__((shared)) uint32_t cancelled;
 
     if (__nvvm_read_ptx_sreg_tid_x() == 0)
-        cancelled = acquire_from_host((uint64_t) & ((struct frame_header *)frame)->cancelled);
+        cancelled = header.is_node
+                        ? is_launch_cancelled(phaseshim_graph_launches[header.graph_slot], frame)
+                        : ask_if_cancelled(frame);
     __syncthreads();
     return cancelled;
+}
+
+DEVICE void take_snapshot(const struct probe_task &task, uint32_t first_block, uint64_t frame,
+                          uint32_t layout)
+{
+    uint32_t threads = __nvvm_read_ptx_sreg_ntid_x();
+    struct team team = {
+        (__nvvm_read_ptx_sreg_ctaid_x() - first_block) * threads + __nvvm_read_ptx_sreg_tid_x(),
+        (task.blocks_end - first_block) * threads,
+    };
+    uint32_t slot = task.slot[layout];
+
+    if (slot & SLOT_VALUES)
+        copy_values(team, frame + slot - SLOT_VALUES, task.address, task.size);
+    else
+        digest_chunks(team, frame + slot, task.address, task.size,
+                      {task.chunking.row_bytes, task.chunking.chunk_bytes, task.chunking.dtype});
 }
 
 /* Reads `params` field by field: copying a task whole would spill every task to local memory. */
 template <typename Params> DEVICE void probe(const Params &params)
 {
     uint64_t frame = params.header.frame;
-    uint32_t index = __nvvm_read_ptx_sreg_ctaid_y();
+    uint32_t block = __nvvm_read_ptx_sreg_ctaid_x();
 
     /* Volatile, or the compiler picks between the two addresses, which also spills. */
     if (params.header.is_node)
@@ -222,29 +150,30 @@ template <typename Params> DEVICE void probe(const Params &params)
     uint32_t layout = frame % LAYOUT_COUNT;
     frame -= layout;
 
-    if (index == 0 && thread_in_task() == 0)
+    if (block == 0 && __nvvm_read_ptx_sreg_tid_x() == 0)
         do_first_thread_duties(params.header, frame);
-    if (index < params.header.task_count && !is_cancelled(frame)) {
-        const struct probe_task &task = params.tasks[index];
-        uint32_t slot = task.slot[layout];
+    if (params.header.task_count && !is_cancelled(params.header, frame)) {
+        uint32_t index = 0;
+        uint32_t first_block = 0;
 
-        if (slot & SLOT_VALUES)
-            copy_values(frame + slot - SLOT_VALUES, task.address, task.size);
-        else
-            digest_chunks(
-                frame + slot, task.address, task.size,
-                {task.chunking.row_bytes, task.chunking.chunk_bytes, task.chunking.dtype});
+#pragma unroll 1
+        while (block >= params.tasks[index].blocks_end)
+            first_block = params.tasks[index++].blocks_end;
+        take_snapshot(params.tasks[index], first_block, frame, layout);
     }
     if (params.header.duties & DUTY_PUBLISH)
         publish(frame, params.header);
 }
 
-KERNEL void phaseshim_probe_few(struct probe_few params)
+/* Three blocks to a multiprocessor, which allows 80 registers, keep enough loads in flight. */
+#define PROBE_KERNEL KERNEL __attribute__((launch_bounds(PROBE_MAX_THREADS, 3)))
+
+PROBE_KERNEL void phaseshim_probe_few(struct probe_few params)
 {
     probe(params);
 }
 
-KERNEL void phaseshim_probe_many(struct probe_many params)
+PROBE_KERNEL void phaseshim_probe_many(struct probe_many params)
 {
     probe(params);
 }

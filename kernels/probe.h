@@ -8,6 +8,7 @@
 #include "kernels/phase.h"
 
 enum {
+    WARP = 32,
     PROBE_FEW_TASKS = 8,
     PROBE_MANY_TASKS = 96, /* fits the 4 KiB of parameters that every GPU takes */
     PROBE_MAX_THREADS = 256,
@@ -16,6 +17,7 @@ enum {
     PROBE_SLOT_ALIGNMENT = 16,
     PROBE_MACHINES = 256,
     PROBE_TRANSITIONS = 16,
+    PROBE_TRUST_NANOSECONDS = 2000000, /* how stale a probe's view of `cancelled` may be */
 };
 
 /* A frame is laid out in one of two ways; the host picks one for each launch by the room left. */
@@ -41,7 +43,14 @@ struct probe_task {
     uint64_t size;
     struct chunking chunking;
     uint32_t slot[LAYOUT_COUNT];
+    uint32_t blocks_end; /* its blocks follow those of the task before, up to this one */
 };
+
+/* Enough for each lane to load a few vectors, and never fewer than store a digest. */
+HOST_AND_DEVICE uint32_t lanes_per_chunk(uint32_t chunk_bytes)
+{
+    return chunk_bytes > 1024 ? WARP : chunk_bytes > 512 ? 16 : chunk_bytes > 256 ? 8 : 4;
+}
 
 /* What a probe does besides its tasks. */
 enum probe_duty {
@@ -87,7 +96,6 @@ struct probe_header {
     struct probe_asserts asserts;
 };
 
-/* Row y of the grid serves task y. */
 struct probe_few {
     struct probe_header header;
     struct probe_task tasks[PROBE_FEW_TASKS];

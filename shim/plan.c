@@ -297,10 +297,10 @@ void plan_add_tasks(const struct plan *plan, uint32_t item, enum phase phase,
 
         if (slots[LAYOUT_LEAN] && !region->repeats)
             probe->tasks[probe->header.task_count++] = (struct probe_task){
-                region->address,
-                region->size,
-                region->chunking,
-                {slots[LAYOUT_RICH], slots[LAYOUT_LEAN]},
+                .address = region->address,
+                .size = region->size,
+                .chunking = region->chunking,
+                .slot = {slots[LAYOUT_RICH], slots[LAYOUT_LEAN]},
             };
     }
 }

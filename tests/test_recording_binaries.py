@@ -84,3 +84,15 @@ def test_ptxas_accepts_the_kernels_without_spills(ptx, sm, tmp_path):
     )
     uses = re.findall(r"(\d+) bytes stack frame, (\d+) bytes spill stores, (\d+) bytes spill", log)
     assert uses == [("0", "0", "0")] * ptx.read_text().count(".entry ")
+    # Three blocks of 256 threads to a multiprocessor.
+    assert max(map(int, re.findall(r"Used (\d+) registers", log))) <= 80
+
+
+def test_the_probes_load_16_bytes_at_a_time_and_reduce_within_warps():
+    text = (BUILD / "kernels/probe.ptx").read_text()
+    probes = [entry for entry in text.split(".entry ") if entry.startswith("phaseshim_probe")]
+    assert len(probes) == 2
+    for probe in probes:
+        # One copies values, and two feed digests.
+        assert probe.count("ld.global.v4.u32") == 3
+        assert "shfl.sync.bfly" in probe

@@ -51,10 +51,11 @@ def test_values_of_every_element_type_are_kept(gpu):
 
 # A real driver may itself set a trap off.
 @pytest.mark.parametrize(
-    "float_mode", ["default", "flush", pytest.param("trap", marks=pytest.mark.standin)]
+    "variant",
+    ["default", "skip=1", "skip=4", "flush", pytest.param("trap", marks=pytest.mark.standin)],
 )
-def test_device_digests_equal_the_hosts(gpu, float_mode):
-    run, recording = record_unharmed(gpu, program("element_types"), float_mode, env=DIGESTS)
+def test_device_digests_equal_the_hosts(gpu, variant):
+    run, recording = record_unharmed(gpu, program("element_types"), variant, env=DIGESTS)
     kernels, downloads = recording.of_kind("kernel"), recording.of_kind("download")
     assert len(kernels) == len(DTYPES)
     for kernel, download, values in zip(kernels, downloads, printed(run), strict=True):

@@ -2,7 +2,8 @@
  * a short last chunk, and the bits include NaNs, infinities and subnormals.
  *
  *   trap   as a numerical program may, first make every floating-point exception fatal
- *   flush  as -ffast-math does, first flush subnormals to zero */
+ *   flush  as -ffast-math does, first flush subnormals to zero
+ *   skip=N each copy starts N elements into its allocation */
 #include <fenv.h>
 #include <pmmintrin.h>
 #include <stdint.h>
@@ -26,7 +27,7 @@ static const struct {
     {"c", 1},
 };
 
-static void copy_random_bits(const char *mangled, size_t size)
+static void copy_random_bits(const char *mangled, size_t size, size_t skipped)
 {
     static unsigned char bits[ELEMENTS * sizeof(double)];
     static uint64_t state = 1;
@@ -40,7 +41,8 @@ static void copy_random_bits(const char *mangled, size_t size)
         bits[i] = (unsigned char)(state >> (i < TINY_BYTES ? 62 : 56));
     }
     CHECK(cuMemAlloc(&in, size));
-    CHECK(cuMemAlloc(&out, size));
+    CHECK(cuMemAlloc(&out, skipped + size));
+    out += skipped;
     CHECK(cuMemcpyHtoD(in, bits, size));
     snprintf(symbol, sizeof symbol, "_Z4copyI%sEvPT_PK%s_j", mangled, mangled[1] ? "S1" : "S0");
     CHECK(cuLaunchKernel(find_kernel(symbol), blocks_for(count), 1, 1, BLOCK, 1, 1, 0, NULL,
@@ -57,6 +59,7 @@ int main(int argc, char **argv)
         _mm_setcsr(_mm_getcsr() | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
     start_cuda();
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
-        copy_random_bits(types[i].mangled, (size_t)ELEMENTS * types[i].size);
+        copy_random_bits(types[i].mangled, (size_t)ELEMENTS * types[i].size,
+                         (size_t)option(argv, "skip", 0) * types[i].size);
     return 0;
 }
