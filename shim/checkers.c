@@ -70,7 +70,9 @@ static void follow_update(const struct machine *machine, void *stream)
 {
     struct context *context = recorder_is_running() ? context_current() : NULL;
     struct queue_entry *entry =
-        context ? queue_fence(machine, context, stream ? stream : CU_STREAM_LEGACY) : NULL;
+        context && context->has_probes
+            ? queue_fence(machine, context, stream ? stream : CU_STREAM_LEGACY)
+            : NULL;
     struct probe_many probe;
 
     if (!entry)

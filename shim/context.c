@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "kernels/image.h"
 #include "shim/driver.h"
 #include "shim/float_mode.h"
 #include "shim/images.h"
 #include "shim/kernel_table.h"
+#include "shim/probe_image.h"
 #include "shim/provenance.h"
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
@@ -37,12 +37,20 @@ struct context *context_find(CUcontext handle)
 /* All at once, before the application's first kernel: a later load could wait for that kernel. */
 static bool load_kernels(struct context *context)
 {
+    char *image = probe_image_for(context->place.device);
     CUmodule module;
+
+    context->has_probes = image != NULL;
+    if (!image)
+        return recorder_is_running() &&
+               recorder_check(driver.cuStreamCreate(&context->idle_stream, CU_STREAM_NON_BLOCKING),
+                              "create a stream");
     /* The driver compiles them on this thread. */
     fenv_t float_mode = float_mode_reset();
-    CUresult result = driver.cuModuleLoadData(&module, probe_image);
+    CUresult result = driver.cuModuleLoadData(&module, image);
 
     float_mode_restore(&float_mode);
+    free(image);
     if (result == CUDA_SUCCESS)
         result = driver.cuModuleGetFunction(&context->probe_few, module, "phaseshim_probe_few");
     if (result == CUDA_SUCCESS)
@@ -52,7 +60,7 @@ static bool load_kernels(struct context *context)
             driver.cuModuleGetFunction(&context->tell_checker, module, "phaseshim_tell_checker");
     if (result == CUDA_SUCCESS)
         result = driver.cuStreamCreate(&context->idle_stream, CU_STREAM_NON_BLOCKING);
-    return recorder_check(result, "load the probe kernels, which need sm_75 and the driver's JIT");
+    return recorder_check(result, "load the probe kernels, which need the driver's JIT");
 }
 
 /* The mapping is ours and not the driver's, so it stays readable when the context dies. NULL stops

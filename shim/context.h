@@ -11,6 +11,7 @@
 struct context {
     struct place place;
     uint32_t number; /* from 1 */
+    bool has_probes; /* without an image for its device, no kernel of the shim's may be launched */
     CUfunction probe_few;
     CUfunction probe_many;
     CUfunction tell_checker;

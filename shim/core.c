@@ -10,6 +10,7 @@
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
 #include "shim/message.h"
+#include "shim/probe_image.h"
 #include "shim/provenance.h"
 #include "shim/recorder.h"
 #include "shim/report_files.h"
@@ -114,6 +115,8 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
         return NULL;
     find = own_calls_finder(find);
     usable = usable && bind_driver(find, &driver_version, problem);
+    if (usable)
+        probe_image_start(driver_version);
 
     struct report_writer *writer = open_report(driver_version, file_problem);
     if (!usable || !writer) {

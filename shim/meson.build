@@ -33,9 +33,9 @@ shim = static_library('shim',
   'tracing/tracing.c',
   '../cupti/activity.c', '../cupti/calls.c', '../cupti/library.c', '../cupti/lineage.c',
   '../cupti/subscriber.c',
-  images['probe'],
+  'probe_image.c',
   include_directories: root_include,
-  dependencies: [cupti_headers, report_writing, signatures, threads],
+  dependencies: [cupti_headers, manifest_reading, report_writing, signatures, threads],
   gnu_symbol_visibility: 'hidden',
 )
 
@@ -43,6 +43,7 @@ shim_internals = declare_dependency(
   link_with: shim,
   dependencies: [
     dependency('libelf'), signatures,
-    cuda_headers, libdl, libm, report_writing, threads, cc.find_library('iberty', static: true),
+    cuda_headers, libdl, libm, manifest_reading, report_writing, threads,
+    cc.find_library('iberty', static: true),
   ],
 )

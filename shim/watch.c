@@ -102,6 +102,8 @@ static struct plan *plan_probes(struct watch *watch, struct work *work)
     struct queue_entry *entry = watch->entry;
     enum plan_scope scope = selection_for_work(work, entry->step);
 
+    if (watch->context && !watch->context->has_probes)
+        return NULL;
     asserts_fire_work(work, &watch->asserts);
     if (watch->asserts.count && !watch->context) {
         recorder_stop(

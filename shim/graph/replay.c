@@ -204,7 +204,7 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
         return NULL;
     if (!in_own_context)
         give_up_probing(shadow, &names);
-    else if (create_event(shadow))
+    else if (shadow->context->has_probes && create_event(shadow))
         probed = shadow_prepare(shadow, scope);
     queue_replay(shadow, probed, stream, &names, bracket);
     bracket->runs_probed_exec = probed && probed->exec && bracket->entry && bracket->entry->plan;
@@ -226,7 +226,7 @@ static CUresult launch_recorded(const struct call *call, CUgraphExec exec, CUstr
     bool in_own_context = context == shadow->context;
     bool pushed = in_own_context && context_enter(context);
     CUgraphExec probed = begin_replay(shadow, in_own_context, explicit, &bracket);
-    bool brackets = bracket.entry && in_own_context;
+    bool brackets = bracket.entry && in_own_context && context->has_probes;
     bool opened = brackets && bracket_open(&bracket);
     /* If it does not go in, nothing of the program's has. */
     bool launched =
