@@ -84,7 +84,8 @@ def test_help_lists_every_option(option):
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith("Usage: phasediff [OPTION]... EAGER.json REPLAY.json\n")
     listed = re.findall(r"^  (--\w+)", result.stdout, re.MULTILINE)
-    assert listed == ["--rtol", "--atol", "--dtype", "--json", "--help", "--version"]
+    pictures = ["--html", "--perfetto", "--junit"]
+    assert listed == ["--rtol", "--atol", "--dtype", "--json", *pictures, "--help", "--version"]
 
 
 def test_version():
