@@ -1,4 +1,4 @@
-"""Bug: each pass makes new timing events, so an eager pass destroys those that the graph records."""
+"""Bug: each pass makes new timing events, so an eager pass destroys those of the graph."""
 
 import torch
 

@@ -1,5 +1,5 @@
 """Seeded fault injection on a transformer decoder, and the score of phasediff. See docs/score.md.
 
-`truth` and `recorder` are programs for PyTorch's Python, and use `model`, `serving` and `surgery`.
+`truth` and `serve` are programs for PyTorch's Python, and use `model`, `serving` and `surgery`.
 The other modules need no PyTorch.
 """

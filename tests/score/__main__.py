@@ -16,7 +16,7 @@ from harness.machine import Machine
 
 from .grading import grade
 from .plan import WORKLOADS
-from .running import RunFailed, find_faults, record
+from .running import find_faults, record
 from .summary import lines, summarise
 from .trials import SETTINGS, Plan, Trial
 
@@ -116,7 +116,7 @@ def main():
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder / LISTING).unlink(missing_ok=True)
                 record_trials(options, folder, Path(scratch))
-            except (OSError, RunFailed) as error:
+            except (OSError, AssertionError) as error:
                 fail(error)
         plan, seed, gpu = read_listing(folder)
         narrow(plan, options.only)

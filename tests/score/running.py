@@ -12,10 +12,6 @@ MODULES = {"PYTHONPATH": f"{REPO / 'tests'}:{REPO / 'python'}"}
 TIME_LIMIT_S = 3600
 
 
-class RunFailed(Exception):
-    pass
-
-
 def progress(what, done, total):
     if sys.stderr.isatty():
         print(f"\r{what}: {done} of {total}", end="\n" * (done == total), file=sys.stderr)
@@ -36,28 +32,13 @@ def find_faults(gpu, seed, numbers, jobs):
 
 def record(gpu, runs, folder, jobs):
     """Leaves NAME.json, NAME.json.values and NAME.out for each run."""
-    scripts = []
-    for name, run in runs.items():
-        variables = {**run["variables"], "PHASESHIM_OUTPUT": str(folder / f"{name}.json")}
-        if run["arguments"][0].endswith(".py"):
-            scripts.append({**run, "variables": variables, "stem": str(folder / name)})
-        else:
-            ended = gpu.record(*run["arguments"], env=variables, check=not run["may_fail"])
-            (folder / f"{name}.out").write_bytes(ended.stdout)
-    if scripts:
-        record_scripts(gpu, scripts, jobs)
 
+    def record_one(name):
+        run = runs[name]
+        variables = {**run["variables"], "PHASESHIM_OUTPUT": folder / f"{name}.json"}
+        ended = gpu.record(*run["arguments"], env=variables, check=not run["may_fail"])
+        (folder / f"{name}.out").write_bytes(ended.stdout)
 
-def record_scripts(gpu, scripts, jobs):
-    listing = gpu.folder / "jobs.json"
-    listing.write_text(json.dumps(scripts))
-    command = gpu.machine.python, "-m", "score.forker", listing, jobs
-    forker = gpu.start(*command, record=True, env=MODULES)
-    may_fail = {script["stem"] for script in scripts if script["may_fail"]}
-    for done in range(1, len(scripts) + 1):
-        ended = json.loads(forker.read_line(TIME_LIMIT_S))
-        if ended["status"] != 0 and not (ended["status"] == 1 and ended["stem"] in may_fail):
-            with open(ended["stem"] + ".err", errors="replace") as errors:
-                raise RunFailed(f"{ended['stem']} had status {ended['status']}:\n{errors.read()}")
-        progress("recording", done, len(scripts))
-    forker.wait()
+    with ThreadPoolExecutor(jobs) as pool:
+        for done, _ in enumerate(pool.map(record_one, runs), 1):
+            progress("recording", done, len(runs))

@@ -41,8 +41,7 @@ class Plan:
         run |= {"workload": workload, "cache_bytes": SETTINGS[setting]["cache_bytes"]}
         arguments = REPO / "tests/score/serve.py", json.dumps(run)
         variables = {"PHASESHIM_LEVEL": SETTINGS[setting]["level"]}
-        # What a fault leaves in memory is chance, and may be a token that stops the server.
-        return self.add_run(name, arguments, variables, may_fail="fault" in run)
+        return self.add_run(name, arguments, variables)
 
     def add_fault(self, setting, truth):
         """Adds the fault, and once for its workload the same pair with no fault."""
