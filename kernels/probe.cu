@@ -111,7 +111,8 @@ DEVICE bool is_launch_cancelled(struct graph_launch &launch, uint64_t frame)
 
 DEVICE bool is_cancelled(const struct probe_header &header, uint64_t frame)
 {
-    static __attribute__((shared)) uint32_t cancelled;
+    /* Volatile, or the compiler moves the other threads' read before the barrier. */
+    static __attribute__((shared)) volatile uint32_t cancelled;
 
     if (__nvvm_read_ptx_sreg_tid_x() == 0)
         cancelled = header.is_node
