@@ -26,6 +26,7 @@ void entry_set_origin(struct queue_entry *entry, const struct context *context, 
     entry->context_number = context ? context->number : 0;
     entry->stream = stream;
     entry->beside_capture = capture_is_open();
+    entry->bystander = entry->beside_capture && !capture_is_open_here();
 }
 
 struct probe_header entry_probe_header(const struct queue_entry *entry, uint32_t duties)
@@ -81,6 +82,7 @@ static cJSON *launch_record(const char *type, const struct queue_entry *entry, b
         json_put(record, "correlation", json_count(entry->correlation));
     put_flag(record, "late", entry->late);
     put_flag(record, "beside_capture", entry->beside_capture);
+    put_flag(record, "bystander", entry->bystander);
     put_flag(record, "dropped", entry->dropped || was_cancelled(entry));
     put_flag(record, "unfinished", entry->plan && !finished && !was_cancelled(entry));
     return record;
@@ -160,6 +162,8 @@ static void write_graph(const struct graph_outline *graph, struct report_writer 
             json_put(record, "first_node_id", json_hex(node->first_id));
         if (node->steps_in)
             json_put(record, "steps_in", json_count(node->steps_in));
+        if (need_of(node))
+            json_put(record, "need", json_count(need_of(node)));
         put_flag(record, "disabled", node->disabled);
         put_flag(record, "conditional", node->conditional);
         if (work)

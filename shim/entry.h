@@ -38,6 +38,7 @@ struct queue_entry {
     bool late;            /* it bypassed the hooks, so both its probes ran after it */
     uint64_t overwritten; /* a bit for each region that a later launch may have written by then */
     bool beside_capture;  /* it ran while another stream was capturing */
+    bool bystander;       /* and its own thread had begun no capture */
     bool dropped;         /* probes were due, and could not be queued */
 
     /* Set together, where probes were queued. */

@@ -132,6 +132,19 @@ static void read_name(struct kernel *kernel, const char *name)
     free(dtypes);
 }
 
+static void put_proven(cJSON *record, const char *key, const struct kernel *kernel, uint8_t use)
+{
+    cJSON *offsets = NULL;
+
+    for (uint32_t at = 0; kernel->uses && at < kernel->args_size; at += ARGUMENT_WORD) {
+        if (!(kernel->uses[at / ARGUMENT_WORD].proven & use))
+            continue;
+        if (!offsets)
+            offsets = json_put(record, key, cJSON_CreateArray());
+        json_put(offsets, NULL, json_count(at));
+    }
+}
+
 static cJSON *kernel_record(const struct kernel *kernel, const char *name, const char *symbol)
 {
     cJSON *record = report_record("kernel");
@@ -148,6 +161,9 @@ static cJSON *kernel_record(const struct kernel *kernel, const char *name, const
     for (uint32_t i = 0; i < kernel->param_count; i++)
         json_put(params, NULL,
                  json_counts((uint32_t[]){kernel->params[i].offset, kernel->params[i].size}, 2));
+    put_proven(record, "reads", kernel, MAY_READ);
+    put_proven(record, "writes", kernel, MAY_WRITE);
+    put_proven(record, "synchronises", kernel, SYNCHRONISES);
     return record;
 }
 

@@ -36,6 +36,7 @@ struct work {
     CUfunction function;
     struct names names;
     struct transfer transfer;
+    uint32_t need; /* a node's code or host buffer; see shim/needs.h */
     uint32_t args_size;
     unsigned char args[];
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "shim/driver.h"
+#include "shim/needs.h"
 #include "shim/recorder.h"
 #include "shim/transfer.h"
 
@@ -126,7 +127,7 @@ static void put_note(const struct noted_node *note, const CUgraph *bodies)
         work_release(note->work);
 }
 
-void capture_note_node(CUgraphNode node)
+static void note_node(CUgraphNode node, bool is_new)
 {
     CUgraphNodeType type;
     struct place place;
@@ -136,13 +137,35 @@ void capture_note_node(CUgraphNode node)
         return;
     struct work *work = is_operation(node, type) ? ask_driver(node, type) : NULL;
 
-    if (work)
-        work->names = names_of_call(work->kernel);
-    recorder_lock();
-    if (work)
+    if (work) {
+        if (is_new)
+            work->names = names_of_call(work->kernel);
+        recorder_lock();
         work_resolve(work, place);
-    put_note(&(struct noted_node){handle_range(node), nodes_made++, work, 0}, NULL);
+        recorder_unlock();
+        work->need = needs_note_work(work);
+    }
+    recorder_lock();
+    const struct noted_node *old = is_new ? NULL : range_map_find(&noted_nodes, (uintptr_t)node, 1);
+
+    if (old && old->work && work)
+        work->names = old->work->names;
+    if (is_new || (old && work))
+        put_note(&(struct noted_node){handle_range(node), old ? old->order : nodes_made++, work, 0},
+                 NULL);
+    else
+        work_release(work);
     recorder_unlock();
+}
+
+void capture_note_node(CUgraphNode node)
+{
+    note_node(node, true);
+}
+
+void capture_note_edit(CUgraphNode node)
+{
+    note_node(node, false);
 }
 
 void capture_note_conditional(CUgraphNode node, const CUgraph *bodies, uint32_t count)
@@ -255,6 +278,16 @@ static bool resolves_better_later(const struct work *work)
     return unbounded;
 }
 
+/* If not, memory was freed after the node was made, and the node as it was noted shows that. */
+static bool have_same_owners(const struct operation *noted, const struct operation *now)
+{
+    uint32_t found = 0;
+
+    for (uint32_t r = 0; r < now->region_count && found < noted->region_count; r++)
+        found += now->regions[r].owner == noted->regions[found].owner;
+    return found == noted->region_count;
+}
+
 struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct place place,
                               uint64_t *order, bool *failed)
 {
@@ -266,15 +299,22 @@ struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct pla
     const struct noted_node *noted = range_map_find(&noted_nodes, (uintptr_t)node, 1);
 
     *order = noted ? noted->order : UINT64_MAX;
-    if (work && noted && noted->work && noted->work->function == work->function &&
-        work_same_request(noted->work, work) && !resolves_better_later(noted->work)) {
-        work_release(work);
-        work = work_hold(noted->work);
-    } else if (work) {
+    bool unchanged = work && noted && noted->work && noted->work->function == work->function &&
+                     work_same_request(noted->work, work);
+    bool resolves = work && (!unchanged || resolves_better_later(noted->work));
+
+    if (resolves) {
         if (noted && noted->work)
             work->names = noted->work->names;
+        work->need = unchanged ? noted->work->need : 0;
         work_resolve(work, place);
     }
+    if (unchanged && (!resolves || !have_same_owners(&noted->work->op, &work->op))) {
+        work_release(work);
+        work = work_hold(noted->work);
+    }
     recorder_unlock();
+    if (work && !unchanged)
+        work->need = needs_note_work(work);
     return work;
 }

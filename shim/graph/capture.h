@@ -9,6 +9,7 @@
 void capture_begun(void);
 void capture_ended(void);
 void capture_note_node(CUgraphNode node);
+void capture_note_edit(CUgraphNode node);
 void capture_note_newest(CUstream stream);
 void capture_note_conditional(CUgraphNode node, const CUgraph *bodies, uint32_t count);
 void capture_note_child(CUgraphNode node, CUgraph original);

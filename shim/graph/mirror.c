@@ -237,7 +237,7 @@ bool mirror_has_edit(struct mirror *mirror, const struct node_edit *edit)
     const struct work *old = index == UNPAIRED ? NULL : mirror->outline->nodes[index].work;
 
     return old && old->function == edit->work->function && !old->op.incomplete &&
-           work_same_request(old, edit->work) &&
+           work_same_request(old, edit->work) && old->need == edit->work->need &&
            old->op.region_count == edit->work->op.region_count &&
            (!old->op.region_count || memcmp(old->op.regions, edit->work->op.regions,
                                             old->op.region_count * sizeof *old->op.regions) == 0);
@@ -255,6 +255,7 @@ bool mirror_edit(struct mirror *mirror, const struct node_edit *edit)
     }
     if (mirror->clone && edit->set(mirror->nodes[index].cloned, edit->params) != CUDA_SUCCESS)
         mirror_obstruct(mirror, "the driver refused an edit of its clone", false);
+    mirror->outline->nodes[index].event = edit->event;
     if (edit->work && mirror->outline->nodes[index].work) {
         edit->work->names = mirror->outline->nodes[index].work->names;
         work_release(mirror->outline->nodes[index].work);

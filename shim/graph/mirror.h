@@ -26,6 +26,7 @@ struct node_edit {
     CUresult (*set)(CUgraphNode node, const void *params);
     const void *params;
     struct work *work; /* what the node does from now on, resolved; NULL for no operation */
+    uint32_t event;    /* or the number of its new event */
 };
 
 /* Those that give a bool give false when the graph could not be read, or memory ran out. */

@@ -6,6 +6,7 @@
 #include "shim/driver.h"
 #include "shim/graph/capture.h"
 #include "shim/graph/survey.h"
+#include "shim/needs.h"
 #include "shim/tracing/tracing.h"
 
 struct reading {
@@ -101,6 +102,7 @@ static bool append_node(struct reading *reading, const struct survey *survey,
         .held = found->position - first_held,
         .first_edge = outline->edge_count,
         .edge_count = found->edge_count,
+        .event = needs_note_event_node(found->handle, found->type),
         .conditional = conditional,
     };
     for (uint32_t i = 0; i < found->edge_count; i++) {

@@ -24,6 +24,7 @@ struct graph_node {
     uint32_t edge_count;
     uint32_t successor_count;
     uint32_t steps_in; /* how many steps the graph has ended before this node */
+    uint32_t event;    /* its number in shim/needs.h, or 0 */
     bool disabled;
     bool conditional; /* it may run any number of times */
 };
@@ -65,6 +66,11 @@ static inline const struct graph_edge *edges_into(const struct graph_outline *ou
                                                   uint32_t node)
 {
     return &outline->edges[outline->nodes[node].first_edge];
+}
+
+static inline uint32_t need_of(const struct graph_node *node)
+{
+    return node->disabled ? 0 : node->work ? node->work->need : node->event;
 }
 
 /* The node is meant to run beside the edge's source, once that has started. */

@@ -2,6 +2,7 @@
 
 #include "shim/driver.h"
 #include "shim/graph/bracket.h"
+#include "shim/needs.h"
 #include "shim/recorder.h"
 #include "shim/rules/asserts.h"
 #include "shim/tracing/tracing.h"
@@ -188,6 +189,24 @@ static void give_up_probing(struct shadow *shadow, const struct names *names)
         recorder_stop("no phase assert can be put in a graph, as " OTHER_CONTEXT);
 }
 
+/* Only the program's own exec may bring a dead handle before the driver. */
+static void check_needs(struct shadow *shadow)
+{
+    const struct graph_outline *outline = shadow->mirror.outline;
+    bool met = true;
+
+    for (uint32_t i = 0; needs_may_be_unmet() && i < outline->node_count; i++)
+        met &= needs_check(need_of(&outline->nodes[i]));
+    if (met || !shadow->mirror.clone)
+        return;
+    CUstreamCaptureMode mode = capture_mode_relax();
+
+    mirror_obstruct(&shadow->mirror, "a node's code or event has been destroyed", false);
+    for (enum plan_scope scope = 0; scope < PLAN_SCOPE_COUNT; scope++)
+        probed_discard(&shadow->probed[scope], shadow->context);
+    capture_mode_restore(mode);
+}
+
 /* Sets the bracket's entry, unless the recording has stopped. Gives the exec to launch in place of
  * the program's, or NULL. */
 static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUstream stream,
@@ -202,6 +221,7 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
     recorder_unlock();
     if (!described)
         return NULL;
+    check_needs(shadow);
     if (!in_own_context)
         give_up_probing(shadow, &names);
     else if (shadow->context->has_probes && create_event(shadow))
@@ -213,7 +233,13 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
 
 static void forget_refused_launch(const struct bracket *bracket)
 {
+    cJSON *record = report_record("refused");
+
+    json_put(record, "graph", json_count(bracket->entry->graph->id));
+    json_put(record, "step", json_count(bracket->entry->step));
+    names_put(record, &bracket->entry->names);
     recorder_lock();
+    recorder_note_locked(record);
     replays -= replays == bracket->moment.replay;
     recorder_unlock();
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "shim/driver.h"
+#include "shim/needs.h"
 #include "shim/recorder.h"
 
 #define UNREADABLE "the nodes of a graph could not be read"
@@ -205,6 +206,7 @@ void shadow_edit(CUgraphExec exec, struct node_edit edit)
             recorder_lock();
             work_resolve(edit.work, change.shadow->context->place);
             recorder_unlock();
+            edit.work->need = needs_note_work(edit.work);
         }
         /* Programs such as tinygrad set every node before each launch. */
         bool mirrored = mirror_has_edit(mirror, &edit) || mirror_edit(mirror, &edit);
