@@ -2,6 +2,7 @@
  * docs/hazards.md gives each rule. Hazards borrow from their run. */
 #pragma once
 
+#include "report/cause/label.h"
 #include "report/read/run.h"
 
 enum hazard_kind {
@@ -29,15 +30,19 @@ struct graph_hazard {
     uint32_t replays;              /* how many it holds for */
     uint32_t last_replay;
     const char *doubt; /* why it may be harmless, and so is no finding by itself; or NULL */
-    char *evidence;    /* whole sentences */
+    bool is_usual;     /* correct programs often have it, so it is not even a note */
+    uint64_t family;   /* the same for those that one line of the program would cause */
+    uint32_t alike;    /* how many more of its family are folded into it */
+    bool folded;
+    char *evidence; /* whole sentences */
     const char *advice;
 };
 
-/* The sure ones come first, and each kind in the order in which they happened. */
+/* The findings come first, in the order in which they happened. */
 struct graph_hazards {
     struct graph_hazard *items;
     uint32_t count;
-    uint32_t sure_count;
+    uint32_t finding_count; /* those with no doubt that are not folded */
 };
 
 /* `eager` is NULL for a report alone. The runs need not be aligned. */
@@ -46,9 +51,11 @@ void hazards_free(struct graph_hazards *hazards);
 
 /* The hazard that explains why `op` of their run went wrong, or NULL. `bytes` are the addresses in
  * that run of its input that differs, and are empty if none does. It may have a doubt, which the
- * wrong bytes then settle. */
+ * wrong bytes then make less likely. */
 const struct graph_hazard *hazard_on(const struct graph_hazards *hazards, const struct op *op,
                                      struct span bytes);
 
-/* A label of docs/causes.md. */
-const char *hazard_cause(const struct graph_hazard *hazard);
+/* Takes a hazard off the findings, since a divergence tells of it. Pointers to them do not last. */
+void hazards_withdraw(struct graph_hazards *hazards, const struct graph_hazard *hazard);
+
+enum cause hazard_cause(const struct graph_hazard *hazard);

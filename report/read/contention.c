@@ -7,12 +7,12 @@
 #include "report/read/alloc.h"
 #include "report/read/clocks.h"
 #include "report/read/flow.h"
+#include "report/read/order.h"
 
 /* These keep the time linear. */
 enum {
     NEAREST_TOUCHES = 64,
     MOST_RUNNING = 16,
-    MOST_ORDERED_NODES = 1 << 15,
     LAUNCHES_NEAR_UPLOAD = 32,
     WEIGHT_OF_GRAPH = 8,
 };
@@ -129,35 +129,9 @@ static void contest_launches(uint32_t entering, const uint32_t *running, uint32_
     }
 }
 
-/* A row of bits for each node: the nodes that it waits for, at any remove. */
-struct order {
-    uint64_t *bits;
-    size_t row_words;
-};
-
-static struct order order_of_nodes(const struct graph *graph)
+static bool on_other_branches(const struct op *a, const struct op *b, const void *order)
 {
-    struct order order = {.row_words = graph->node_count / 64 + 1};
-
-    order.bits = must_alloc(graph->node_count * order.row_words, sizeof *order.bits);
-    for (uint32_t i = 0; i < graph->edge_count; i++) {
-        struct edge edge = graph->edges[i];
-        uint64_t *row = &order.bits[edge.to * order.row_words];
-
-        for (size_t word = 0; word <= edge.from / 64; word++)
-            row[word] |= order.bits[edge.from * order.row_words + word];
-        row[edge.from / 64] |= UINT64_C(1) << edge.from % 64;
-    }
-    return order;
-}
-
-static bool are_unordered(const struct op *a, const struct op *b, const void *closure)
-{
-    const struct order *order = closure;
-    uint64_t first = smaller(a->site->node, b->site->node);
-    uint64_t last = larger(a->site->node, b->site->node);
-
-    return first != last && !has_bit(order->bits[last * order->row_words + first / 64], first % 64);
+    return are_unordered(order, a->site->node, b->site->node);
 }
 
 static void contest_branches(struct run *run, const struct graph *graph)
@@ -168,7 +142,7 @@ static void contest_branches(struct run *run, const struct graph *graph)
         struct touches touches = {0};
 
         add_touches(&touches, run, &run->launches[i]);
-        contest(touches, are_unordered, &order);
+        contest(touches, on_other_branches, &order);
     }
     free(order.bits);
 }

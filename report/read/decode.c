@@ -179,6 +179,7 @@ static struct launch *decode_launch(struct decoder *decoder, const cJSON *record
     launch->ops = (struct stretch){run->op_count, run->op_count};
     launch->next_of_graph = NO_OP;
     launch->step = step;
+    launch->replay = run->replays;
     launch->stream = as_hex(fields, member(record, "stream"), "stream");
     launch->context = larger(1, field_count_or_zero(fields, record, "context", UINT32_MAX));
     launch->thread = larger(1, field_count_or_zero(fields, record, "thread", UINT32_MAX));
@@ -315,6 +316,7 @@ static void decode_node(struct decoder *decoder, const cJSON *record)
     graph->has_conditions |= type == NODE_TYPE_CONDITIONAL;
     graph->synchronises |= (type >= NODE_TYPE_WAIT_EVENT && type <= NODE_TYPE_SEMAPHORE_WAIT) ||
                            type == NODE_TYPE_BATCH_MEM_OP;
+    graph->polls |= type == NODE_TYPE_SEMAPHORE_WAIT || type == NODE_TYPE_BATCH_MEM_OP;
     uint32_t need = (uint32_t)field_count_or_zero(&decoder->fields, record, "need", UINT32_MAX);
 
     if (need && (type == NODE_TYPE_WAIT_EVENT || type == NODE_TYPE_EVENT_RECORD))
@@ -361,7 +363,7 @@ static void decode_replay(struct decoder *decoder, const cJSON *record)
 
     /* With a node lost, what was seen of the later ones would go to their neighbours. */
     fields_require(&decoder->fields, graph->node_count == graph->announced_nodes, "graph");
-    run->replays++;
+    launch->replay = ++run->replays;
     decoder->next_of_launch = run->op_count;
     for (uint32_t node = 0; node < graph->node_count; node++)
         if (graph->sites[node])
@@ -464,6 +466,7 @@ static void decode_refused(struct decoder *decoder, const cJSON *record)
     struct refusal refusal = {.label = label_decode(&run->labels, &decoder->fields, record),
                               .at = now_in(run)};
 
+    refusal.releases = run->releases.count;
     refusal.at.step = field_count(&decoder->fields, record, "step", MAX_COUNT);
     if (!graph)
         return;

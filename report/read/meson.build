@@ -11,6 +11,7 @@ read_sources = files(
   'index_map.c',
   'labels.c',
   'names.c',
+  'order.c',
   'phases.c',
   'process.c',
   'reader.c',

@@ -27,7 +27,8 @@ struct release {
 };
 
 struct refusal {
-    uint32_t graph; /* as a site's */
+    uint32_t graph;    /* as a site's */
+    uint32_t releases; /* how many came before it */
     struct label label;
     struct instant at;
 };

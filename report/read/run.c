@@ -46,7 +46,7 @@ void run_free(struct run *run)
     *run = (struct run){0};
 }
 
-const char *op_name(const struct run *run, const struct op *op)
+const char *site_name(const struct run *run, const struct site *site)
 {
     static const char *const names[OP_KIND_COUNT] = {
         [OP_UPLOAD] = "copy to device", [OP_DOWNLOAD] = "copy to host",
@@ -54,7 +54,12 @@ const char *op_name(const struct run *run, const struct op *op)
         [OP_OTHER] = "other copy",
     };
 
-    return op_kind(op) == OP_KERNEL ? run->kernel_names[op->site->op.kernel] : names[op_kind(op)];
+    return site->op.kind == OP_KERNEL ? run->kernel_names[site->op.kernel] : names[site->op.kind];
+}
+
+const char *op_name(const struct run *run, const struct op *op)
+{
+    return site_name(run, op->site);
 }
 
 static int locate(const void *key, const void *item)

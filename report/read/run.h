@@ -74,6 +74,7 @@ struct launch {
     bool late;            /* it bypassed the hooks, and was probed only afterwards */
     struct stretch ops;
     uint32_t graph;         /* as a site's */
+    uint32_t replay;        /* graph launches up to and including it */
     uint32_t next_of_graph; /* or NO_OP */
     uint32_t context;
     uint32_t thread;
@@ -135,6 +136,7 @@ struct graph {
         last_signal; /* the same, of the nodes that the host can wait for: those and downloads */
     bool concurrent;
     bool synchronises; /* it has nodes that can wait for other work, or release it */
+    bool polls;        /* some of those go by a semaphore or a value in memory */
     bool replaces;     /* an earlier graph of the same kernels, which is not launched again */
     bool has_conditions;
     char *obstacle; /* why it was not probed, or NULL */
@@ -200,6 +202,7 @@ char *run_skim(const char *path, uint64_t id, uint32_t examples, struct run *run
 void run_free(struct run *run);
 
 /* The kernel's demangled name, or the kind of copy. */
+const char *site_name(const struct run *run, const struct site *site);
 const char *op_name(const struct run *run, const struct op *op);
 
 bool run_holds_address(const struct run *run, uint64_t address);
