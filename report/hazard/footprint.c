@@ -71,8 +71,8 @@ static bool same_word(const struct snapshot *a, uint64_t in_a, const struct snap
 
 /* A probe also sees what other branches write meanwhile. So a word is not the node's if another
  * that may write there left the same value, or was not seen. */
-static void yield_to_rival(const struct branches *branches, const struct access *access,
-                           const struct access *rival, const struct op *op,
+static void yield_to_rival(const struct branches *branches, const struct node_use *access,
+                           const struct node_use *rival, const struct op *op,
                            const struct change *change, uint8_t *mine)
 {
     const struct op *theirs = op + (rival->op - access->op);
@@ -94,7 +94,8 @@ static void yield_to_rival(const struct branches *branches, const struct access 
     snapshot_free(&after);
 }
 
-static void add_launch(const struct branches *branches, struct access *access, const struct op *op)
+static void add_launch(const struct branches *branches, struct node_use *access,
+                       const struct op *op)
 {
     struct change change = change_of(branches->run, op, access->index);
     uint64_t words = change.after.size / WORD;
@@ -108,7 +109,7 @@ static void add_launch(const struct branches *branches, struct access *access, c
     for (uint64_t word = 0; word < words; word++)
         mine[word] = !same_word(&change.before, word * WORD, &change.after, word * WORD);
     for (uint32_t i = 0; in_graph(op) && i < branches->count; i++) {
-        const struct access *rival = &branches->accesses[i];
+        const struct node_use *rival = &branches->accesses[i];
 
         if ((rival->use.writes || rival->use.synchronises || !rival->use.is_known) &&
             rival->region->access != ACCESS_READ &&
@@ -126,7 +127,7 @@ static void add_launch(const struct branches *branches, struct access *access, c
 }
 
 /* A replay on a warm-up's data changes nothing, but the warm-up did. */
-static void trace(const struct branches *branches, struct access *access)
+static void trace(const struct branches *branches, struct node_use *access)
 {
     const struct run *run = branches->run;
     const struct op *op = access->op;
@@ -149,7 +150,7 @@ static void trace(const struct branches *branches, struct access *access)
         }
 }
 
-static uint64_t words_written(const struct access *writer, struct span bytes)
+static uint64_t words_written(const struct node_use *writer, struct span bytes)
 {
     struct span common = span_common(region_span(writer->region), bytes);
     uint64_t count = 0;
@@ -164,7 +165,7 @@ static uint64_t words_written(const struct access *writer, struct span bytes)
 }
 
 /* What is in a new tensor can only be what its one writer puts there. */
-static bool is_sole_writer(const struct branches *branches, const struct access *writer)
+static bool is_sole_writer(const struct branches *branches, const struct node_use *writer)
 {
     return writer->region->captured && !writer->region->owner_offset &&
            branches->footprints->writers[writer->region->owner] == 1;
@@ -172,7 +173,7 @@ static bool is_sole_writer(const struct branches *branches, const struct access 
 
 /* A thread for each element, or that count as an argument, and no smaller number that could be an
  * offset, a stride or a shorter count. */
-static bool has_thread_per_element(const struct run *run, const struct access *writer)
+static bool has_thread_per_element(const struct run *run, const struct node_use *writer)
 {
     const struct operation *op = &writer->op->site->op;
     uint64_t elements =
@@ -199,7 +200,7 @@ static bool has_thread_per_element(const struct run *run, const struct access *w
 }
 
 /* The bytes that it writes for certain where no probe says. */
-static struct span declared_span(const struct branches *branches, const struct access *writer)
+static struct span declared_span(const struct branches *branches, const struct node_use *writer)
 {
     if (op_kind(writer->op) != OP_KERNEL)
         return writer->region->access == ACCESS_WRITE ? writer->extent : (struct span){0, 0};
@@ -209,7 +210,7 @@ static struct span declared_span(const struct branches *branches, const struct a
     return (struct span){0, 0};
 }
 
-bool writes_some(const struct branches *branches, struct access *writer, struct span bytes)
+bool writes_some(const struct branches *branches, struct node_use *writer, struct span bytes)
 {
     trace(branches, writer);
     struct span common = span_common(declared_span(branches, writer), bytes);
@@ -218,7 +219,7 @@ bool writes_some(const struct branches *branches, struct access *writer, struct 
 }
 
 /* A word that is stored may be the one that was there. */
-bool writes_all(const struct branches *branches, struct access *writer, struct span bytes)
+bool writes_all(const struct branches *branches, struct node_use *writer, struct span bytes)
 {
     trace(branches, writer);
     struct span declared = declared_span(branches, writer);
@@ -228,7 +229,7 @@ bool writes_all(const struct branches *branches, struct access *writer, struct s
            (words && words_written(writer, bytes) >= words - words / UNCHANGED_SHARE);
 }
 
-bool write_same_word(const struct branches *branches, struct access *a, struct access *b)
+bool write_same_word(const struct branches *branches, struct node_use *a, struct node_use *b)
 {
     trace(branches, a);
     trace(branches, b);

@@ -6,7 +6,7 @@
 #include "report/read/order.h"
 
 /* A region that a node may use. */
-struct access {
+struct node_use {
     const struct op *op; /* in the graph's first launch */
     uint32_t index;
     const struct region *region;
@@ -21,7 +21,7 @@ struct branches {
     const struct run *run;
     const struct graph *graph;
     struct order order;
-    struct access *accesses; /* by address */
+    struct node_use *accesses; /* by address */
     uint32_t count;
     const struct footprints *footprints;
 };
@@ -36,8 +36,8 @@ struct footprints footprints_learn(const struct run *run, const struct uses *use
 void footprints_free(struct footprints *footprints);
 
 /* Whether the writer surely writes some of `bytes`, or as good as all of them. */
-bool writes_some(const struct branches *branches, struct access *writer, struct span bytes);
-bool writes_all(const struct branches *branches, struct access *writer, struct span bytes);
+bool writes_some(const struct branches *branches, struct node_use *writer, struct span bytes);
+bool writes_all(const struct branches *branches, struct node_use *writer, struct span bytes);
 
 /* Whether probes saw both write the same word. */
-bool write_same_word(const struct branches *branches, struct access *a, struct access *b);
+bool write_same_word(const struct branches *branches, struct node_use *a, struct node_use *b);

@@ -14,8 +14,8 @@ enum { VERSIONS_CHECKED = 4, MOST_PAIRS_WEIGHED = 1 << 16, MOST_KEPT = 1 << 10 }
 
 static int by_address(const void *left, const void *right)
 {
-    const struct access *a = left;
-    const struct access *b = right;
+    const struct node_use *a = left;
+    const struct node_use *b = right;
     int order = order_of(a->extent.begin, b->extent.begin);
 
     return order ? order : order_of((uintptr_t)a->op, (uintptr_t)b->op);
@@ -31,7 +31,7 @@ static void list_accesses(const struct survey *survey, struct branches *branches
             struct use use = use_of(&survey->uses, op->site, r);
 
             if (use.is_plausible && op_region(op, r)->size)
-                *APPEND(branches->accesses, branches->count) = (struct access){
+                *APPEND(branches->accesses, branches->count) = (struct node_use){
                     .op = op,
                     .index = r,
                     .region = op_region(op, r),
@@ -49,8 +49,8 @@ static bool are_other_tensors(const struct region *a, const struct region *b)
 }
 
 /* A copy may be pitched, so only its ends are certain. A kernel may use any part. */
-static bool writes_what_it_uses(const struct branches *branches, struct access *writer,
-                                struct access *other)
+static bool writes_what_it_uses(const struct branches *branches, struct node_use *writer,
+                                struct node_use *other)
 {
     struct span extent = other->extent;
 
@@ -78,8 +78,8 @@ static bool share_a_flag(const struct site *a, const struct site *b)
     return false;
 }
 
-static const char *find_doubt(const struct branches *branches, const struct access *a,
-                              const struct access *b)
+static const char *find_doubt(const struct branches *branches, const struct node_use *a,
+                              const struct node_use *b)
 {
     if (!is_sure(a->use) || !is_sure(b->use))
         return UNPROVEN_POINTER;
@@ -98,12 +98,12 @@ static void count_replays(const struct run *run, const struct graph *graph,
 }
 
 /* The reader is the victim, or else the later of the two. */
-static void report(struct survey *survey, const struct branches *branches, const struct access *a,
-                   const struct access *b, const char *doubt)
+static void report(struct survey *survey, const struct branches *branches, const struct node_use *a,
+                   const struct node_use *b, const char *doubt)
 {
     bool a_suffers = a->use.writes == b->use.writes ? a->op > b->op : b->use.writes;
-    const struct access *victim = a_suffers ? a : b;
-    const struct access *writer = a_suffers ? b : a;
+    const struct node_use *victim = a_suffers ? a : b;
+    const struct node_use *writer = a_suffers ? b : a;
     struct graph_hazard *hazard = hazard_add(survey, HAZARD_RACE, victim->op);
     struct span common = span_common(victim->extent, region_span(writer->region));
 
@@ -127,15 +127,15 @@ static void report(struct survey *survey, const struct branches *branches, const
 }
 
 /* Atomics may meet, and a flag may be polled. The bodies of a condition exclude each other. */
-static bool may_conflict(const struct access *a, const struct access *b)
+static bool may_conflict(const struct node_use *a, const struct node_use *b)
 {
     return (a->use.writes || b->use.writes) && !(a->use.synchronises && b->use.synchronises) &&
            !(a->use.synchronises && !a->use.writes) && !(b->use.synchronises && !b->use.writes) &&
            !(a->op->site->conditional && b->op->site->conditional);
 }
 
-static void weigh_pair(struct survey *survey, const struct branches *branches, struct access *a,
-                       struct access *b, uint32_t kept[2])
+static void weigh_pair(struct survey *survey, const struct branches *branches, struct node_use *a,
+                       struct node_use *b, uint32_t kept[2])
 {
     bool collide = writes_what_it_uses(branches, a, b) || writes_what_it_uses(branches, b, a);
     const char *doubt = collide ? find_doubt(branches, a, b) : OPEN_EXTENT;
@@ -147,7 +147,7 @@ static void weigh_pair(struct survey *survey, const struct branches *branches, s
 }
 
 /* A region with no known end runs over its neighbours, where only a probe can show a write. */
-static uint64_t reach_of(const struct access *access)
+static uint64_t reach_of(const struct node_use *access)
 {
     return access->use.writes ? region_span(access->region).end : access->extent.end;
 }
@@ -159,10 +159,10 @@ static void check_graph(struct survey *survey, struct branches *branches)
 
     branches->order = order_of_nodes(branches->graph);
     list_accesses(survey, branches);
-    struct access *end = branches->accesses + branches->count;
+    struct node_use *end = branches->accesses + branches->count;
 
-    for (struct access *a = branches->accesses; a < end; a++) {
-        for (struct access *b = a + 1; b < end && b->extent.begin < reach_of(a); b++)
+    for (struct node_use *a = branches->accesses; a < end; a++) {
+        for (struct node_use *b = a + 1; b < end && b->extent.begin < reach_of(a); b++)
             if (may_conflict(a, b) &&
                 are_unordered(&branches->order, a->op->site->node, b->op->site->node) &&
                 (b->extent.begin < a->extent.end || weighed++ < MOST_PAIRS_WEIGHED))
