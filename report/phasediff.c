@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "report/gate/commands.h"
 #include "report/gate/judging.h"
 #include "report/inspect/commands.h"
 #include "report/read/alloc.h"
@@ -9,12 +10,18 @@
 static const char help[] =
     "Usage: phasediff [OPTION]... EAGER.json REPLAY.json\n"
     "   or: phasediff [OPTION]... RUN.json\n"
+    "   or: phasediff run|record|check ...\n"
     "   or: phasediff list|show|dump|map ...\n"
     "Name the first kernel that a run with CUDA graphs got wrong, and list failed phase asserts.\n"
     "A run alone has its replays compared with its own direct passes over the same data.\n"
     "For a program of several processes, give folders of reports in place of the files.\n"
     "\n"
-    "Record the two runs first:\n"
+    "These run the program for you; see the --help of each:\n"
+    "  run        record both runs and compare them: run --eager 'CMD' --replay 'CMD'\n"
+    "  record     record one run: record -o FILE -- CMD\n"
+    "  check      run a suite of cases against a baseline, as a nightly gate\n"
+    "\n"
+    "Or record the two runs yourself:\n"
     "  PHASESHIM_OUTPUT=eager.json  LD_PRELOAD=libphaseshim.so python serve.py --eager\n"
     "  PHASESHIM_OUTPUT=replay.json LD_PRELOAD=libphaseshim.so python serve.py\n"
     "\n"
@@ -34,6 +41,9 @@ static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"run", run_command},
+    {"record", record_command},
+    {"check", check_command},
     {0},
 };
 
@@ -80,7 +90,7 @@ static int compare_command(int argc, char **argv)
     return status;
 }
 
-static int run_command_named(int argc, char **argv)
+static int dispatch(int argc, char **argv)
 {
     char *problem = NULL;
 
@@ -94,7 +104,7 @@ static int run_command_named(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    int status = run_command_named(argc, argv);
+    int status = dispatch(argc, argv);
 
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail(

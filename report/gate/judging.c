@@ -1,5 +1,9 @@
 #include "report/gate/judging.h"
 
+#include <stdlib.h>
+
+#include "report/gate/seal.h"
+#include "report/gate/terminal.h"
 #include "report/read/alloc.h"
 
 static char *take_relative(void *field, const char *option, const char *value)
@@ -29,15 +33,22 @@ const struct option_row judging_option_rows[] = {
     {0},
 };
 
+static char *read_sealed_folder(const char *path, struct folder *folder)
+{
+    char *problem = seal_check_recording(path);
+
+    return problem ? problem : folder_read(path, folder);
+}
+
 static char *compare_folders(struct judging *judging, const char *eager, const char *replay,
                              const struct judging_options *options)
 {
     struct folder *folders = judging->folders;
     struct dtype_rules dtypes = options->dtypes;
-    char *problem = eager ? folder_read(eager, &folders[0]) : NULL;
+    char *problem = eager ? read_sealed_folder(eager, &folders[0]) : NULL;
 
     if (!problem)
-        problem = folder_read(replay, &folders[1]);
+        problem = read_sealed_folder(replay, &folders[1]);
     for (int i = 0; !problem && i < 2; i++)
         for (uint32_t r = 0; r < folders[i].run_count; r++)
             dtype_rules_apply(&dtypes, &folders[i].runs[r]);
@@ -98,17 +109,36 @@ void judging_close(struct judging *judging)
     }
 }
 
-int judging_announce(const struct judging *judging, const struct judging_options *options)
+int outcome_status(enum outcome outcome)
 {
     static const int statuses[OUTCOME_COUNT] = {EXIT_MATCH, EXIT_DIVERGED, EXIT_DIVERGED,
                                                 EXIT_TROUBLE};
+
+    return statuses[outcome];
+}
+
+void print_verdict_text(enum outcome outcome, const char *text)
+{
+    int length = (int)strcspn(text, ":");
+
+    print_coloured(stdout, outcome_status(outcome), text, length);
+    fputs(text + length, stdout);
+}
+
+int judging_announce(const struct judging *judging, const struct judging_options *options)
+{
     const struct ruling *ruling = &judging->ruling;
 
-    if (!options->json)
-        render_text(ruling, stdout);
-    else if (!render_json(ruling, stdout))
+    if (!options->json) {
+        struct text_builder builder;
+
+        render_text(ruling, text_begin(&builder));
+        print_verdict_text(ruling->outcome, text_end(&builder));
+        free(builder.text);
+    } else if (!render_json(ruling, stdout)) {
         return fail(must_format("out of memory"));
+    }
     char *problem = pictures_write(&options->pictures, ruling);
 
-    return problem ? fail(problem) : statuses[ruling->outcome];
+    return problem ? fail(problem) : outcome_status(ruling->outcome);
 }

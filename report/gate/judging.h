@@ -39,3 +39,8 @@ void judging_close(struct judging *judging);
 
 /* Prints the verdict, writes the files, and gives the exit status. */
 int judging_announce(const struct judging *judging, const struct judging_options *options);
+
+int outcome_status(enum outcome outcome);
+
+/* To standard output, with its first word in colour on a terminal. */
+void print_verdict_text(enum outcome outcome, const char *text);
