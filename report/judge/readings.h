@@ -13,7 +13,7 @@ struct reading {
     bool examined;
 };
 
-enum { MOST_HOPS = 12, LAST_HOPS = 4 };
+enum { MOST_HOPS = 8, LAST_HOPS = 3 };
 
 /* The shortest chain of readers from a wrong output to where it came to count. */
 struct path {

@@ -7,7 +7,7 @@
 #include "report/picture/column.h"
 #include "report/render/elements.h"
 
-enum { MOST_COLUMNS = 256, MOST_ROWS = 128, LONGEST_LINE = 32, MOST_RANGES = 6 };
+enum { MOST_COLUMNS = 256, MOST_ROWS = 128, LONGEST_LINE = 32, MOST_RANGES = 6, NEAR_COUNT = 7 };
 
 /* Columns to a row, as suits a page. */
 #define BEST_ASPECT 6.0
@@ -30,6 +30,8 @@ struct grid {
     uint64_t rows;
     struct sample *cells;
     struct extent extents[MAX_RANK];
+    uint64_t near_first;
+    struct sample near[NEAR_COUNT]; /* the worst element and its neighbours */
 };
 
 static uint64_t divide_up(uint64_t a, uint64_t b)
@@ -73,6 +75,7 @@ static struct grid grid_for(const struct overlay *overlay, uint32_t most_cells)
         grid.first = overlay->frame.owner_offset / dtype_size(overlay->frame.dtype);
     else
         grid.shape = (struct axes){{overlay->elements}, 1};
+    grid.near_first = overlay_worst(overlay) - smaller(overlay_worst(overlay), NEAR_COUNT / 2);
     fold(&grid);
     uint64_t lines = divide_up(overlay->elements, grid.row_length);
 
@@ -110,6 +113,8 @@ static void paint(const struct sample *sample, void *closure)
 
     if (sample->likeness >= LIKENESS_MISSING)
         widen_extents(grid, sample);
+    if (sample->index >= grid->near_first && sample->index < grid->near_first + NEAR_COUNT)
+        grid->near[sample->index - grid->near_first] = *sample;
     for (uint64_t index = sample->index; index < sample->index + sample->count;) {
         uint64_t along = index % grid->row_length;
         struct sample *cell =
@@ -150,20 +155,22 @@ static cJSON *extent_json(const struct extent *extent, uint64_t length)
     return object;
 }
 
-static void put_cells(cJSON *object, const struct grid *grid)
+static cJSON *samples_json(const struct overlay *overlay, const struct sample *samples,
+                           uint64_t count)
 {
     enum { LIKENESSES, ERRORS, PLACES, EAGER, REPLAY, COLUMN_COUNT };
     static const char *const keys[COLUMN_COUNT] = {"likenesses", "errors", "index_changes", "eager",
                                                    "replay"};
-    const struct comparison *comparison = grid->overlay->comparison;
+    const struct comparison *comparison = overlay->comparison;
     /* Enough digits to show the difference. */
     int digits = (int)fmin(17, fmax(5, 3 - log10(comparison->max_rel_err)));
     struct column columns[COLUMN_COUNT];
+    cJSON *object = cJSON_CreateObject();
 
     columns_begin(columns, COLUMN_COUNT);
-    for (uint64_t i = 0; i < grid->rows * grid->columns; i++) {
-        const struct sample *cell = &grid->cells[i];
-        bool values = grid->overlay->has_values && cell->count;
+    for (uint64_t i = 0; i < count; i++) {
+        const struct sample *cell = &samples[i];
+        bool values = overlay->has_values && cell->count;
         bool in_replay = cell->likeness != LIKENESS_MISSING && cell->likeness != LIKENESS_UNSEEN;
 
         column_add(&columns[LIKENESSES], "%d", cell->count ? (int)cell->likeness : -1);
@@ -179,6 +186,7 @@ static void put_cells(cJSON *object, const struct grid *grid)
                        : "_");
     }
     columns_put(object, keys, columns, COLUMN_COUNT);
+    return object;
 }
 
 static void put_geometry(cJSON *object, const struct grid *grid)
@@ -231,7 +239,8 @@ cJSON *heat_map_json(struct runs runs, const struct finding *finding, enum overl
     overlay_walk(&overlay, paint, &grid);
     put_description(object, &overlay);
     put_geometry(object, &grid);
-    put_cells(object, &grid);
+    json_put(object, "cells", samples_json(&overlay, grid.cells, grid.rows * grid.columns));
+    json_put(object, "near", samples_json(&overlay, grid.near, NEAR_COUNT));
     for (unsigned axis = 0; axis < grid.shape.rank; axis++)
         free(grid.extents[axis].wrong);
     free(grid.cells);

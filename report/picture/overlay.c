@@ -24,10 +24,10 @@ static bool was_compared(const struct overlay *overlay, uint64_t begin, uint64_t
 
 static enum likeness likeness_of(const struct overlay *overlay, struct span bytes, double error)
 {
-    if (was_compared(overlay, bytes.begin, bytes.end))
-        return error >= overlay->least_wrong ? LIKENESS_WRONG : LIKENESS_CLOSE;
+    if (error >= overlay->least_wrong && was_compared(overlay, bytes.begin, bytes.end))
+        return LIKENESS_WRONG;
     return error >= fmin(overlay->least_wrong, noise_ceiling(dtype_of(overlay)))
-               ? LIKENESS_ELSEWHERE
+               ? LIKENESS_UNCOUNTED
                : LIKENESS_CLOSE;
 }
 

@@ -9,7 +9,7 @@ enum likeness {
     LIKENESS_PADDING, /* only the replay has it */
     LIKENESS_EQUAL,
     LIKENESS_CLOSE,
-    LIKENESS_ELSEWHERE, /* it differs, outside the elements that were compared */
+    LIKENESS_UNCOUNTED, /* it differs much, and the verdict does not count it */
     LIKENESS_MISSING,   /* only the eager run has it */
     LIKENESS_WRONG,
 };

@@ -79,6 +79,8 @@ static cJSON *finding_json(struct runs runs, const struct finding *finding, uint
     json_put(object, "reached", json_count(finding->path.reached));
     json_put(object, "host_read", cJSON_CreateBool(finding->consequence == CONSEQUENCE_HOST_READ));
     json_put(object, "inputs_equal", cJSON_CreateBool(finding->inputs.state <= INPUTS_ROUNDED));
+    json_put(object, "input_is_leftover",
+             cJSON_CreateBool(finding->inputs.state == INPUTS_DIFFER_ELSEWHERE));
     json_put(object, "in_place", cJSON_CreateBool(finding->inputs.in_place));
     json_put(object, "output", heat_map_json(runs, finding, OVERLAY_OUTPUT, most_cells));
     if (finding->inputs.state >= INPUTS_DIFFER_ELSEWHERE)

@@ -287,7 +287,9 @@ function chartSection(process) {
   return section("chart",
     make("div.row", title, buttons),
     make("p.faint", `Each dot is ${each}: how far its output is from ${reference}, relative to ` +
-      "the size of the values. Rounding drifts, and a bug jumps. Drag to zoom."),
+      "the size of the values. Rounding drifts, and a bug jumps. ",
+      points.errors.includes(Infinity) && "∞ is a NaN, an infinity, a missing element or another integer. ",
+      "Drag to zoom."),
     canvas,
     chartLegend(points, process.answer.verdict));
 }

@@ -1,22 +1,31 @@
 // A finding's tensors, cell by cell: where they differ, and what each run had there.
 
 // As in overlay.h. A cell past the end of the tensor is -1.
-const [UNSEEN, PADDING, SAME, CLOSE, ELSEWHERE, MISSING, WRONG] = Array(7).keys();
+const [UNSEEN, PADDING, SAME, CLOSE, UNCOUNTED, MISSING, WRONG] = Array(7).keys();
 const MOST_LISTED = 12;
 
-function readMap(map) {
-  const errors = numbers(map.errors);
-  const likenesses = numbers(map.likenesses);
-  const finite = errors.filter((error, i) => likenesses[i] === WRONG && error < Infinity);
+function readSamples(columns) {
+  return {
+    likenesses: numbers(columns.likenesses),
+    errors: numbers(columns.errors),
+    indices: sums(columns.index_changes),
+    eager: words(columns.eager),
+    replay: words(columns.replay),
+  };
+}
+
+// `fault` is the word for what the verdict counts.
+function readMap(map, fault) {
+  const cells = readSamples(map.cells);
+  const wrong = cells.errors.filter((_, i) => cells.likenesses[i] === WRONG);
+  const finite = wrong.filter((error) => error < Infinity);
   return {
     ...map,
-    errors,
-    likenesses,
-    indices: sums(map.index_changes),
-    eager: words(map.eager),
-    replay: words(map.replay),
+    ...cells,
+    fault,
     wrongRange: finite.length ? [Math.min(...finite), Math.max(...finite)] : null,
     isPooled: map.cell_width * map.cell_height > 1,
+    leastSize: wrong.length <= 16 ? 7 : 3,
   };
 }
 
@@ -38,7 +47,7 @@ function extentText(map) {
     if (count === map.shape[axis] && count > 1) return ":";
     if (more) return `${grouped(count)} of ${ranges[0][0]}–${last}`;
     const parts = ranges.map(([from, to]) => (from === to ? from : `${from}–${to}`));
-    return parts.length > 1 ? `{${parts.join(" ")}}` : parts[0];
+    return parts.length > 1 && map.shape.length > 1 ? `{${parts.join(", ")}}` : parts.join(", ");
   }));
 }
 
@@ -77,17 +86,33 @@ function valueFills(map, values) {
   };
 }
 
-function gridLayout(map, context, width, cellHeight) {
-  const rowLabel = (row) => {
-    const index = row * map.cell_height * map.row_length;
-    const position = positionOf(map, index);
-    return map.row_axes ? position.slice(0, map.row_axes).join(", ") : String(map.first + index);
+// How the rows or the columns are labelled. Where they stand for several axes, they come in groups
+// of `period` cells, one for each index of the outermost that has several, and that is the label.
+function rulerOf(map, isRows) {
+  const [from, to] = isRows ? [0, map.row_axes] : [map.row_axes, map.shape.length];
+  const perCell = isRows ? map.cell_height : map.cell_width;
+  const indexOf = (cell) => cell * perCell * (isRows ? map.row_length : 1);
+  if (!map.row_axes) {
+    const plain = isRows || map.rows === 1;
+    return { period: 1, label: (cell) => (plain ? `${map.first + indexOf(cell)}` : `+${indexOf(cell)}`) };
+  }
+  const axes = [...map.shape.keys()].slice(from, to).filter((axis) => map.shape[axis] > 1);
+  const inner = axes.slice(1).reduce((product, axis) => product * map.shape[axis], 1);
+  const isAligned = inner % perCell === 0 && (!isRows || map.first % (inner * map.row_length) === 0);
+  return {
+    period: isAligned ? inner / perCell : 1,
+    label: (cell) => String(positionOf(map, indexOf(cell))[axes[0]]),
+    title: `axis ${axes[0]}` + (axes.length > 1 ? `, with ${axes.slice(1).join(" and ")} inside` : ""),
   };
-  const left = Math.ceil(context.measureText(rowLabel(map.rows - 1)).width) + 18;
-  const cellWidth = Math.min((width - left - 8) / map.columns, 64);
+}
+
+function gridLayout(map, context, width, cellHeight) {
+  const [down, across] = [rulerOf(map, true), rulerOf(map, false)];
+  const left = Math.ceil(context.measureText(down.label(map.rows - 1)).width) + 18;
+  const cellWidth = Math.min((width - left - 12) / map.columns, 64);
   const x = (column) => left + Math.round(column * cellWidth);
-  const y = (row) => 8 + Math.round(row * cellHeight);
-  return { left, cellWidth, cellHeight, x, y, rowLabel };
+  const y = (row) => 12 + Math.round(row * cellHeight);
+  return { left, cellWidth, cellHeight, x, y, down, across };
 }
 
 // The gravest go last and are never too thin to see, however narrow the window.
@@ -99,51 +124,41 @@ function paintCells(context, map, grid, fillOf, byGravity) {
     const fill = fillOf(i);
     if (!fill) continue;
     const [row, column] = [Math.floor(i / map.columns), i % map.columns];
-    const least = byGravity && map.likenesses[i] >= ELSEWHERE ? 3 : 1;
+    const least = !byGravity ? 1 : map.likenesses[i] >= MISSING ? map.leastSize : 2;
+    const width = Math.max(1, grid.x(column + 1) - grid.x(column) - gap);
+    const height = Math.max(1, grid.y(row + 1) - grid.y(row) - gap);
+    const [wider, taller] = [width, height].map((size) => Math.max(0, least - size));
     context.fillStyle = fill;
-    context.fillRect(grid.x(column), grid.y(row),
-      Math.max(least, grid.x(column + 1) - grid.x(column) - gap),
-      Math.max(least, grid.y(row + 1) - grid.y(row) - gap));
+    context.fillRect(grid.x(column) - (wider >> 1), grid.y(row) - (taller >> 1),
+      width + wider, height + taller);
   }
-}
-
-// How many lines of `length` elements make one index of the outermost axis that has several.
-function outerPeriod(axes) {
-  const inner = axes.slice(axes.findIndex((length) => length > 1) + 1);
-  return inner.reduce((product, length) => product * length, 1);
-}
-
-function labelEvery(period, pitch, room) {
-  return period * roundStep(room / (period * pitch));
 }
 
 function paintAxes(context, map, grid) {
-  const rowAxes = map.shape.slice(0, map.row_axes);
-  const columnAxes = map.row_axes ? map.shape.slice(map.row_axes) : [map.row_length];
-  const periodIn = (axes, cell) => (outerPeriod(axes) % cell ? 1 : outerPeriod(axes) / cell);
-  const rowPeriod = periodIn(rowAxes, map.cell_height);
-  const columnPeriod = periodIn(columnAxes, map.cell_width);
+  const { down, across, cellWidth, cellHeight } = grid;
   const [right, bottom] = [grid.x(map.columns), grid.y(map.rows)];
+  const starts = (count, every) => Array.from({ length: Math.ceil(count / every) }, (_, n) => n * every);
+  const labelled = (count, { period }, pitch, room) =>
+    starts(count, period * roundStep(room / (period * pitch)));
 
   context.fillStyle = colour("card");
-  for (let row = rowPeriod; rowPeriod > 1 && rowPeriod * grid.cellHeight >= 12 && row < map.rows; row += rowPeriod) {
-    context.fillRect(grid.left, grid.y(row) - 1, right - grid.left, 2);
+  if (down.period > 1 && down.period * cellHeight >= 12) {
+    for (const row of starts(map.rows, down.period)) {
+      context.fillRect(grid.left, grid.y(row) - 1, right - grid.left, 2);
+    }
   }
-  const columnRoom = columnPeriod * grid.cellWidth;
-  for (let column = columnPeriod; columnPeriod > 1 && columnRoom >= 16 && column < map.columns; column += columnPeriod) {
-    context.fillRect(grid.x(column) - 1, grid.y(0), 1, bottom - grid.y(0));
+  if (across.period > 1 && across.period * cellWidth >= 16) {
+    for (const column of starts(map.columns, across.period)) {
+      context.fillRect(grid.x(column) - 1, grid.y(0), 1, bottom - grid.y(0));
+    }
   }
-  for (let row = 0; row < map.rows; row += labelEvery(rowPeriod, grid.cellHeight, 15)) {
-    write(context, grid.rowLabel(row), grid.left - 12, grid.y(row) + Math.max(grid.cellHeight, 6) / 2, "right");
+  for (const row of labelled(map.rows, down, cellHeight, 15)) {
+    write(context, down.label(row), grid.left - 14, grid.y(row + down.period / 2), "right");
   }
-  const columnLabel = (column) => {
-    const index = column * map.cell_width;
-    return map.row_axes ? positionOf(map, index).slice(map.row_axes).join(", ") : `+${index}`;
-  };
-  const room = context.measureText(columnLabel(map.columns - 1)).width + 14;
-  for (let column = 0; column < map.columns; column += labelEvery(columnPeriod, grid.cellWidth, room)) {
-    if (grid.cellWidth >= room) write(context, columnLabel(column), grid.x(column + 0.5), bottom + 18, "center");
-    else if (grid.x(column) + room - 14 <= right + 8) write(context, columnLabel(column), grid.x(column), bottom + 18, "left");
+  const room = context.measureText(across.label(map.columns - 1)).width + 16;
+  for (const column of labelled(map.columns, across, cellWidth, room)) {
+    const x = grid.x(column + across.period / 2);
+    if (x + room / 2 <= right + 20) write(context, across.label(column), x, bottom + 20, "center");
   }
 }
 
@@ -158,15 +173,16 @@ function paintPointers(context, map, grid) {
   map.likenesses.forEach((likeness, i) => {
     if (likeness < MISSING) return;
     const [row, column] = [Math.floor(i / map.columns), i % map.columns];
-    context.fillRect(grid.left - 7, grid.y(row), 4, Math.max(3, Math.ceil(grid.cellHeight)));
-    context.fillRect(grid.x(column), grid.y(map.rows) + 3, Math.max(3, Math.ceil(grid.cellWidth)), 4);
+    context.fillRect(grid.left - 9, grid.y(row), 4, Math.max(3, Math.ceil(grid.cellHeight)));
+    context.fillRect(grid.x(column), grid.y(map.rows) + 5, Math.max(3, Math.ceil(grid.cellWidth)), 4);
   });
   const [row, column] = cellOf(map, map.worst);
   context.strokeStyle = colour("ink");
   context.lineWidth = 1.5;
   context.beginPath();
-  context.roundRect(grid.x(column) - 4, grid.y(row) - 4,
-    Math.max(3, grid.cellWidth) + 7, Math.max(3, grid.cellHeight) + 7, 6);
+  const [width, height] = [grid.cellWidth, grid.cellHeight].map((size) => Math.max(size + 5, 18));
+  const [x, y] = [grid.x(column + 0.5), grid.y(row + 0.5)];
+  context.roundRect(x - width / 2, y - height / 2, width, height, 9);
   context.stroke();
 }
 
@@ -176,10 +192,10 @@ function describeCell(map, i) {
     "not seen in the replay",
     "padding: only the replay has it",
     "equal",
-    `${error}, which is not counted as wrong`,
-    `${error}, outside what was compared`,
+    `differs slightly: ${error}`,
+    `differs, but is not counted: ${error}`,
     "the replay lacks it",
-    `wrong: ${error}`,
+    `${map.fault}: ${error}`,
   ][map.likenesses[i]];
   const value = (run, words) => words[i] !== "_" && `${run} ${words[i]}`;
   return [
@@ -193,13 +209,13 @@ function describeCell(map, i) {
 function gridFigure(map, caption, values) {
   const cellHeight = values ? clamp(110 / map.rows, 1, 18) : clamp(200 / map.rows, 2, 30);
   let grid;
-  const canvas = picture(caption, Math.round(map.rows * cellHeight) + 36, (context, width) => {
+  const canvas = picture(caption, Math.round(map.rows * cellHeight) + 42, (context, width) => {
     grid = gridLayout(map, context, width, cellHeight);
     const fillOf = values ? valueFills(map, values) : differenceFills(map, context);
-    paintCells(context, map, grid, fillOf, !values);
+    paintCells(context, map, grid, fillOf, false);
     paintAxes(context, map, grid);
     if (values) return;
-    paintCells(context, map, grid, (i) => map.likenesses[i] >= ELSEWHERE && fillOf(i), true);
+    paintCells(context, map, grid, (i) => map.likenesses[i] >= UNCOUNTED && fillOf(i), true);
     paintPointers(context, map, grid);
   });
   explainOnHover(canvas, (x, y) => {
@@ -216,11 +232,12 @@ function mapLegend(map) {
   const graded = "linear-gradient(90deg, var(--wrong-low), var(--wrong))";
   return legend([
     has(WRONG) && [ends.length > 1 ? graded : "var(--wrong)",
-      ends.length ? `wrong, by ${ends.join(" to ")}` : "wrong"],
+      ends.length ? `${map.fault}, error ${ends.join(" to ")}` : map.fault],
     has(MISSING) && ["var(--ink)", "the replay lacks it"],
-    has(ELSEWHERE) && ["var(--elsewhere)", "differs too, outside what was compared"],
-    has(CLOSE) && ["var(--close)", "within rounding"],
+    has(UNCOUNTED) && ["var(--elsewhere)", "differs, but is not counted"],
+    has(CLOSE) && ["var(--close)", "differs slightly"],
     has(SAME) && ["var(--blank)", "equal"],
+    has(UNSEEN) && ["none", "blank: not seen in the replay"],
     has(PADDING) && [HATCHED, "padding: only the replay has it"],
   ]);
 }
@@ -237,27 +254,25 @@ function numberTable(map) {
 }
 
 function axesNote(map) {
-  const named = (from, to) => (to - from > 1 ? `axes ${from}–${to - 1}` : `axis ${from}`);
   return [
     map.row_axes
-      ? `Down: ${named(0, map.row_axes)}. Across: ${named(map.row_axes, map.shape.length)}. `
+      ? `Down: ${rulerOf(map, true).title}. Across: ${rulerOf(map, false).title}. `
       : map.rows > 1 && `In lines of ${grouped(map.row_length)} elements. `,
     map.cropped && `These are the first ${grouped(map.elements)}; the allocation goes on. `,
     map.isPooled && `A cell shows the worst of ${grouped(map.cell_width * map.cell_height)} elements. `,
     map.has_values
-      ? "The ring marks the largest relative error."
+      ? "The ring marks the worst element, which is below with its neighbours."
       : "Only digests were kept, so a whole chunk shares one estimate.",
   ];
 }
 
-function tensorPart(title, described) {
-  const map = readMap(described);
+function tensorPart(title, map, remark) {
   const [eager, replay] = [map.eager_shape, map.replay_shape].map(bracketed);
   const shape = !map.has_shape ? ", of unknown shape"
     : eager === replay || !map.eager_shape.length || !map.replay_shape.length
       ? " " + bracketed(map.shape) : ` ${eager}, and ${replay} in the replay`;
   const summary = make("p", map.count,
-    map.extents[0].count > 0 && [", within ", make("b.name", extentText(map))], ".");
+    map.extents[0].count > 0 && [", within ", make("b.name", extentText(map))], ". ", remark);
   const heading = make("h3", `${title}: ${map.dtype}${shape}`);
   if (map.has_values && map.elements <= MOST_LISTED) {
     return make("div.tensor", heading, summary, numberTable(map));
@@ -267,17 +282,24 @@ function tensorPart(title, described) {
     gridFigure(map, `${title}: ${map.count}`),
     mapLegend(map),
     make("p.faint", axesNote(map)),
+    map.has_values && numberTable({ ...map, ...readSamples(map.near) }),
     map.has_values && make("div.pair",
       gridFigure(map, `Eager ${values}`, map.eager), gridFigure(map, `Replay ${values}`, map.replay)));
 }
 
 function heatMapSection(finding, process, number) {
   const lead = process.findings.length > 1 ? `Finding ${number}: where` : "Where";
-  const input = finding.in_place ? "What that buffer held before" : "Its input";
+  const victim = victimOf(finding);
+  const output = finding.output &&
+    readMap(finding.output, process.answer.verdict === "diverged" ? "wrong" : "differs");
   return section(`tensors-${number}`,
     make("h2", `${lead} the values differ`),
-    make("p.faint", "At ", nameOf(victimOf(finding)), `, ${momentText(victimOf(finding))}.`),
-    finding.output ? tensorPart("Its output", finding.output)
+    make("p.faint", "At ", nameOf(victim), `, ${momentText(victim)}.`),
+    output
+      ? tensorPart("Its output", output, output.likenesses.includes(UNCOUNTED) &&
+        "Only what the eager operation wrote is counted.")
       : make("p", "The recordings hold too little of its output to draw it."),
-    finding.input && tensorPart(input, finding.input));
+    finding.input && tensorPart(finding.in_place ? "A buffer that it writes, beforehand" : "Its input",
+      readMap(finding.input, "differs"), finding.input_is_leftover &&
+        "The eager run's kernels never wrote those, so they are padding or leftovers."));
 }

@@ -68,7 +68,7 @@ function coverageSection(process) {
 
 function sourcesSection(process) {
   const describe = (run) => run && [make("span.name", run.path), make("span.faint",
-    ` ${counted(run.operations, "operation")}, ${counted(run.replays, "graph launch").replace(/hs$/, "hes")}`,
+    `: ${counted(run.operations, "operation")}, ${counted(run.replays, "replay")}`,
     run.started && `, started ${run.started}`)];
   const folded = (title, textContent) =>
     make("details", make("summary", title), Object.assign(make("pre"), { textContent }));

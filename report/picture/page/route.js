@@ -3,15 +3,15 @@
 const victimOf = (finding) => finding.stops.find((stop) => stop.role === "victim");
 
 function nameOf(stop) {
-  return Object.assign(make("span.name", stop.name), { title: stop.full_name });
+  const breakable = stop.name.split(/(?=<)/).map((part, n) => [n > 0 && make("wbr"), part]);
+  return Object.assign(make("span.name", breakable), { title: stop.full_name });
 }
 
-function describeStop(stop, process) {
-  const ofEager = stop.is_eager && process.eager ? " of the eager run" : "";
+function describeStop(stop) {
   return [
     make("div", stop.uncertain && "perhaps ", make("b", nameOf(stop))),
     stop.place && make("div", stop.place),
-    make("div.faint", `${momentText(stop)}, operation ${stop.id}${ofEager}`),
+    make("div.faint", `${momentText(stop)}, operation ${stop.id}`),
   ];
 }
 
@@ -24,10 +24,10 @@ function originCard(finding, process) {
   const eager = finding.stops.find((stop) => stop.role === "eager writer");
   const reference = process.eager ? "the eager run" : "the direct pass";
   const aside = eager && make("div.aside",
-    make("div.faint", `In ${reference}, the input came from`), describeStop(eager, process));
+    make("div.faint", `In ${reference}, the writer was`), describeStop(eager));
   if (origin) {
     const role = origin.is_eager ? `Origin, only in ${reference}` : "Origin";
-    return card("origin", role, describeStop(origin, process), aside);
+    return card("origin", role, describeStop(origin), aside);
   }
   return eager && card("origin", "Origin", "Nothing on record wrote the input in the replay.", aside);
 }
@@ -48,10 +48,10 @@ function routeSection(finding, process, number) {
   const last = readers.pop();
   const origin = originCard(finding, process);
   const victim = card("victim", isSure ? "First wrong output" : "First difference",
-    describeStop(victimOf(finding), process),
+    describeStop(victimOf(finding)),
     finding.inputs_equal && make("div.aside", "Its inputs agree, so the difference begins here."));
   const effect = last && card("effect", finding.host_read ? "Reached the host" : "Got as far as",
-    describeStop({ ...last, uncertain: false }, process),
+    describeStop({ ...last, uncertain: false }),
     last.uncertain && make("div.aside", "The last part of the way was not seen."));
   const title = isSure ? "Path of the error" : "Path of the difference in doubt";
   const several = process.findings.length > 1;
