@@ -57,6 +57,9 @@ def assert_is_found(name, answer):
     root = answer["findings"][0]
     assert root["replay"] in expected["replays"], root
     assert re.search(expected["op"], root["op"]), root
+    assert root["cause"] in expected["causes"], root
+    assert root["evidence"] and root["advice"]
+    assert {finding["cause"] for finding in answer["findings"]} == {root["cause"]}
 
 
 @pytest.mark.pytorch

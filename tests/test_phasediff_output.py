@@ -45,6 +45,7 @@ def test_text_of_a_divergence(tmp_path):
     assert screen(*with_bug(tmp_path)).splitlines() == [
         "diverged: vectorized_elementwise_kernel<MulFunctor> first went wrong in replay 2 (step 2)",
         "  where       operation 6",
+        "  cause       unknown",
         "  output      1 of 6 elements differs (float32 [2, 3])",
         "  largest     relative error 0.25 at index 4 [1, 1]: eager 48, replay 60",
         "  inputs      equal, bit for bit",
@@ -85,7 +86,7 @@ def test_text_names_the_writers_of_inputs_that_differ(tmp_path):
             run.kernel("look_up", {out: [-1, run.either(-2, -5)]}, table)
         run.download(out)
 
-    assert screen(*record_pair(tmp_path, program)).splitlines()[4:7] == [
+    assert screen(*record_pair(tmp_path, program)).splitlines()[5:8] == [
         "  inputs      not equal: 1 of 2 elements differs (float32 [2])",
         "  written by  eager: copy to device, in step 1",
         "              replay: stranger, before the first replay",

@@ -22,3 +22,6 @@ enum cause {
 
 /* "stale-pointer" */
 extern const char *const cause_names[CAUSE_COUNT];
+
+/* A sentence for each known cause. */
+extern const char *const usual_fixes[CAUSE_COUNT];

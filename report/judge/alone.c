@@ -44,12 +44,6 @@ static bool is_pointer_argument(const struct op *op, uint64_t offset)
     return false;
 }
 
-/* Where Linux puts a process's heap, libraries and stacks, which junk in a struct points to. */
-static bool is_host_address(uint64_t word)
-{
-    return word >= UINT64_C(0x550000000000) && word < UINT64_C(1) << 48;
-}
-
 static bool values_passed_differ(const struct run *run, const struct op *a, const struct op *b)
 {
     struct snapshot first = values_load_arguments(run->values, a->site->args);
@@ -104,9 +98,11 @@ static bool explain_by_escape(const struct comparer *comparer, struct finding *f
     char *name = short_name(op_name(comparer->run, writer));
 
     finding->cause = CAUSE_NOT_CAPTURED;
-    finding->advice = must_format("%s ran during the capture, on a stream that was not capturing, "
-                                  "so the graph lacks it. Launch it on the capturing stream.",
-                                  name);
+    finding->origin = (struct writer){passes_find_stray(comparer->passes, writer), .seen = true};
+    finding->evidence = must_format("%s ran during the capture, on a stream that was not "
+                                    "capturing, so the graph lacks it.",
+                                    name);
+    finding->advice = must_format("Launch it on the capturing stream.");
     free(name);
     return true;
 }
@@ -270,10 +266,9 @@ static void note_stray(struct comparer *comparer, const struct op *stray)
 static void conclude_frozen(struct comparer *comparer, struct finding finding, const char *evidence)
 {
     finding.cause = CAUSE_FROZEN_SCALAR;
-    finding.advice =
-        must_format("One of its arguments %s, and the graph keeps the value that it had "
-                    "at capture. Pass it in device memory, or update the graph.",
-                    evidence);
+    finding.evidence = must_format(
+        "One of its arguments %s, and the graph keeps the value that it had at capture.", evidence);
+    finding.advice = must_format("%s", usual_fixes[finding.cause]);
     conclude(comparer, finding);
 }
 

@@ -171,9 +171,11 @@ static void take_turn(struct examiner *examiner, uint32_t index)
 void examine_stretch(struct runs runs, struct tolerance tolerance, struct stretch stretch,
                      struct examination *examination)
 {
-    struct examiner examiner = {.runs = runs, .tolerance = tolerance, .result = examination};
+    struct examiner *examiner = must_alloc(1, sizeof *examiner);
 
+    *examiner = (struct examiner){.runs = runs, .tolerance = tolerance, .result = examination};
     *examination = (struct examination){
+        .examiner = examiner,
         .survival = survival_begin(runs),
         .checks = must_alloc(stretch.end - stretch.begin, sizeof *examination->checks),
         .readings = must_alloc(stretch.end - stretch.begin, sizeof *examination->readings),
@@ -183,9 +185,7 @@ void examine_stretch(struct runs runs, struct tolerance tolerance, struct stretc
     };
     while (examination->examined < stretch.end &&
            (examination->survival.survivor.root == NO_DIFFERENCE || is_alone(runs)))
-        take_turn(&examiner, examination->examined++);
-    marks_free(&examiner.marks);
-    index_map_free(&examiner.written_dtypes);
+        take_turn(examiner, examination->examined++);
 }
 
 void examine(struct runs runs, struct tolerance tolerance, struct examination *examination)
@@ -194,8 +194,20 @@ void examine(struct runs runs, struct tolerance tolerance, struct examination *e
     survival_finish(&examination->survival);
 }
 
+void examine_further(struct examination *examination, uint64_t last_step)
+{
+    const struct run *eager = examination->survival.runs.eager;
+
+    while (examination->examined < eager->op_count &&
+           eager->ops[examination->examined].step <= last_step)
+        take_turn(examination->examiner, examination->examined++);
+}
+
 void examination_free(struct examination *examination)
 {
+    marks_free(&examination->examiner->marks);
+    index_map_free(&examination->examiner->written_dtypes);
+    free(examination->examiner);
     trail_free(&examination->survival.trail);
     free(examination->checks);
     free(examination->readings);

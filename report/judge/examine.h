@@ -11,6 +11,7 @@ struct largest_error {
 };
 
 struct examination {
+    struct examiner *examiner; /* what it takes to go on */
     struct survival survival;
     enum check *checks;       /* by eager operation from `first`, up to `examined` */
     struct reading *readings; /* likewise */
@@ -30,4 +31,8 @@ void examine(struct runs runs, struct tolerance tolerance, struct examination *e
  * end. */
 void examine_stretch(struct runs runs, struct tolerance tolerance, struct stretch stretch,
                      struct examination *examination);
+
+/* Goes on past the survivor, to the end of this step. It adds differences, and concludes nothing.
+ */
+void examine_further(struct examination *examination, uint64_t last_step);
 void examination_free(struct examination *examination);

@@ -95,9 +95,8 @@ static bool may_have_written(const struct op *op, uint32_t index, uint32_t owner
     return !op->seen[index].before;
 }
 
-/* By address and not by tensor, since the writer may be a stranger that was given the memory. */
-static struct writer last_writer(const struct run *run, const struct op *reader, uint32_t index,
-                                 uint64_t offset, uint32_t width)
+struct writer last_writer(const struct run *run, const struct op *reader, uint32_t index,
+                          uint64_t offset, uint32_t width)
 {
     const struct region *read = op_region(reader, index);
     struct span bytes = {read->address + offset, read->address + offset + width};
@@ -213,7 +212,7 @@ static bool is_only_overwritten(const struct pair *pair, uint32_t region)
     return false;
 }
 
-static bool is_input(const struct pair *pair, uint32_t region)
+static bool may_be_input(const struct pair *pair, uint32_t region)
 {
     const struct region *described = op_region(pair->eager, region);
 
@@ -223,8 +222,14 @@ static bool is_input(const struct pair *pair, uint32_t region)
         return described->access == ACCESS_READ;
     /* What nobody wrote is a fresh output, unless its writer went unprobed. */
     return pair_is_steady(pair, region) && pair->counterpart[region] != NO_REGION &&
-           (output_write(pair, region) == WRITE_NONE ||
-            (pair->eager->seen[region].writer != NO_OP && !is_only_overwritten(pair, region)));
+           (output_write(pair, region) == WRITE_NONE || pair->eager->seen[region].writer != NO_OP);
+}
+
+static bool is_input(const struct pair *pair, uint32_t region)
+{
+    return may_be_input(pair, region) &&
+           (op_kind(pair->eager) != OP_KERNEL || output_write(pair, region) == WRITE_NONE ||
+            !is_only_overwritten(pair, region));
 }
 
 static enum inputs_state state_of(const struct comparison *comparison, enum scope scope)
@@ -251,6 +256,7 @@ static int weigh_input(const struct pair *pair, uint32_t region, const struct di
 
         input->comparison = compare_input(pair, region, mask, &circumstances);
         input->state = state_of(&input->comparison, scope);
+        input->written_last = scope == SCOPE_WRITTEN_LAST;
         free(mask);
         if (input->comparison.agreement == DIFFERENT)
             return 1 + 2 * scope + !in_place;
@@ -260,6 +266,17 @@ static int weigh_input(const struct pair *pair, uint32_t region, const struct di
     if (input->region->bounds == BOUNDS_WINDOW && pair->eager->seen[region].writer == NO_OP)
         input->state = INPUTS_UNCHECKED;
     return 0;
+}
+
+struct inputs input_explain(const struct pair *pair, uint32_t region, const struct difference *root)
+{
+    struct inputs input = {0};
+
+    if (pair->counterpart[region] == NO_REGION || !may_be_input(pair, region))
+        return input;
+    weigh_input(pair, region, root, &input);
+    input.perhaps_unread = !is_input(pair, region);
+    return input;
 }
 
 struct inputs inputs_explain(struct runs runs, const struct difference *root)

@@ -32,8 +32,26 @@ struct inputs {
     const struct region *replay_region;
     struct comparison comparison;
     bool in_place;
+    bool perhaps_unread; /* an earlier launch agreed, though what it overwrote differed */
+    bool written_last;   /* it differs within what the eager run wrote to it last */
     struct writer eager_writer;
     struct writer replay_writer;
 };
 
 struct inputs inputs_explain(struct runs runs, const struct difference *root);
+
+/* The same for one eager region, and with no writers. Its state is INPUTS_NONE if it is no input.
+ */
+struct inputs input_explain(const struct pair *pair, uint32_t region,
+                            const struct difference *root);
+
+/* Of `width` bytes at `offset` in the reader's region. It goes by address and not by tensor, since
+ * the writer may be a stranger that was given the memory. */
+struct writer last_writer(const struct run *run, const struct op *reader, uint32_t index,
+                          uint64_t offset, uint32_t width);
+
+/* Where Linux puts a process's heap, libraries and stacks, which junk in a struct points to. */
+static inline bool is_host_address(uint64_t word)
+{
+    return word >= UINT64_C(0x550000000000) && word < UINT64_C(1) << 48;
+}

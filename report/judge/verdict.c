@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "report/cause/further.h"
 #include "report/judge/alone.h"
 #include "report/judge/around.h"
 #include "report/judge/asserts.h"
@@ -78,7 +79,7 @@ struct finding finding_at(struct runs runs, const struct difference *root)
     };
 }
 
-static void finding_free(struct finding *finding)
+void finding_free(struct finding *finding)
 {
     free(finding->evidence);
     free(finding->advice);
@@ -94,12 +95,13 @@ static bool may_come_from_peer(struct runs runs, const struct finding *finding)
     return !own_input_differs && !sends && reaches_shared_memory(runs.eager, finding->eager);
 }
 
-static struct finding finding_for(struct runs runs, const struct trail *trail,
-                                  struct survivor survivor)
+struct finding finding_for(struct runs runs, const struct trail *trail, struct survivor survivor)
 {
     struct finding finding = finding_at(runs, &trail->differences[survivor.root]);
 
     finding.from_peer = may_come_from_peer(runs, &finding);
+    if (finding.inputs.state == INPUTS_DIFFER && finding.inputs.comparison.wrong)
+        finding.origin = finding.inputs.replay_writer;
     finding.path = path_of(trail, survivor);
     finding.consequence = survivor.consequence;
     finding.consequence_step = runs.eager->ops[survivor.end_op].step;
@@ -205,6 +207,18 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
     verdict->outcome = obstacle->reason ? OUTCOME_INCONCLUSIVE : OUTCOME_MATCH;
 }
 
+static void find_causes(struct verdict *verdict, struct examination *examination)
+{
+    const struct survival *survival = &examination->survival;
+    struct diagnosis first =
+        diagnose(verdict, verdict->readings, &survival->trail.differences[survival->survivor.root],
+                 &verdict->finding);
+
+    /* With peers, a later difference may have come round through one of them. */
+    if (!verdict->runs.eager->process.share_count)
+        further_find(verdict, examination, first);
+}
+
 static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
 {
     struct verdict verdict = {.runs = runs, .outcome = OUTCOME_INCONCLUSIVE};
@@ -235,6 +249,8 @@ static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
         verdict.largest_op = &runs.replay->ops[runs.eager->ops[examination.largest.op].partner];
         verdict.largest = examination.largest.comparison;
     }
+    if (verdict.outcome == OUTCOME_DIVERGED && !verdict.finding.from_peer)
+        find_causes(&verdict, &examination);
     if (runs.eager->process.share_count) {
         verdict.trail = examination.survival.trail;
         examination.survival.trail = (struct trail){0};
@@ -324,6 +340,7 @@ void verdict_blame_offer(struct verdict *verdict, uint32_t offer)
     finding.from_peer = false;
     finding.uncertain &= finding.inputs.state != INPUTS_DIFFER;
     finding.advice = advise(runs, &finding, false);
+    diagnose(verdict, verdict->readings, &verdict->trail.differences[survivor.root], &finding);
     finding_free(&verdict->finding);
     verdict->finding = finding;
     verdict->outcome = OUTCOME_DIVERGED;

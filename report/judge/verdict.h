@@ -28,10 +28,11 @@ struct finding {
     bool from_peer; /* it takes data from other processes, and its own inputs do not explain it */
     bool explained_by_peer; /* one of which went wrong no later */
     enum cause cause;
-    uint32_t also_possible; /* a bit for each other cause that fits */
-    struct writer origin;   /* the operation to blame, if that is another one */
-    bool origin_is_eager;   /* it is the eager run's, and the replay run lacks it */
-    char *evidence;         /* NULL if the cause is unknown */
+    uint32_t also_possible;            /* a bit for each other cause that fits */
+    struct writer origin;              /* the operation to blame, if that is another one */
+    bool origin_is_eager;              /* it is the eager run's, and the replay run lacks it */
+    char *evidence;                    /* NULL if the cause is unknown */
+    const struct launch *graph_launch; /* of the graph that does not fit, for a frozen shape */
     char *advice;
 };
 
@@ -122,6 +123,10 @@ void verdict_blame_offer(struct verdict *verdict, uint32_t offer);
 
 /* All of a finding that the difference itself says. */
 struct finding finding_at(struct runs runs, const struct difference *root);
+
+/* The same with what became of it. */
+struct finding finding_for(struct runs runs, const struct trail *trail, struct survivor survivor);
+void finding_free(struct finding *finding);
 
 static inline bool is_overlap(const struct violation *violation)
 {

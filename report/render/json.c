@@ -14,9 +14,8 @@ static const char *const inputs_names[INPUTS_STATE_COUNT] = {
     "none", "equal", "rounded", "unchecked", "differ-elsewhere", "differ",
 };
 
-static cJSON *op_json(struct runs runs, const struct op *op)
+static cJSON *op_json(struct runs runs, const struct run *run, const struct op *op)
 {
-    const struct run *run = runs.replay;
     cJSON *object = cJSON_CreateObject();
     char *name = short_name(op_name(run, op));
 
@@ -47,25 +46,54 @@ static void put_error(cJSON *object, const struct comparison *comparison)
     }
 }
 
-static cJSON *writer_json(struct runs runs, struct writer writer)
+static cJSON *origin_json(struct runs runs, const struct finding *finding)
 {
-    cJSON *object = op_json(runs, writer.op);
+    struct writer origin = finding->origin;
 
-    json_put(object, "uncertain", cJSON_CreateBool(!writer.seen || writer.contested));
+    if (!origin.op)
+        return cJSON_CreateNull();
+    cJSON *object = op_json(runs, finding->origin_is_eager ? runs.eager : runs.replay, origin.op);
+
+    json_put(object, "run", json_text(finding->origin_is_eager ? "eager" : "replay"));
+    json_put(object, "uncertain", cJSON_CreateBool(!origin.seen || origin.contested));
     return object;
 }
 
-static cJSON *finding_json(const struct verdict *verdict)
+static cJSON *graph_json(const struct run *run, const struct finding *finding)
 {
-    const struct finding *finding = &verdict->finding;
+    const struct launch *launch = finding->graph_launch;
+    const struct op *node =
+        in_graph(finding->replay) ? finding->replay : &run->ops[launch->ops.begin];
+    cJSON *object = cJSON_CreateObject();
+
+    json_put(object, "number", json_count(run->graphs[launch->graph - 1].id));
+    label_put(json_put(object, "captured", cJSON_CreateObject()), run, node->site->label);
+    label_put(json_put(object, "launched", cJSON_CreateObject()), run, launch->label);
+    return object;
+}
+
+static void put_cause(cJSON *object, struct runs runs, const struct finding *finding)
+{
+    json_put(object, "cause", json_text(cause_names[finding->cause]));
+    cJSON *others = json_put(object, "also_possible", cJSON_CreateArray());
+
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (has_bit(finding->also_possible, cause))
+            json_put(others, NULL, json_text(cause_names[cause]));
+    json_put(object, "evidence",
+             finding->evidence ? json_text(finding->evidence) : cJSON_CreateNull());
+    json_put(object, "origin", origin_json(runs, finding));
+    if (finding->graph_launch)
+        json_put(object, "graph", graph_json(runs.replay, finding));
+}
+
+static cJSON *finding_json(const struct verdict *verdict, const struct finding *finding)
+{
     const struct comparison *comparison = &finding->comparison;
     const struct inputs *inputs = &finding->inputs;
-    cJSON *object = op_json(verdict->runs, finding->replay);
-    bool has_origin =
-        inputs->state == INPUTS_DIFFER && inputs->comparison.wrong && inputs->replay_writer.op;
+    cJSON *object = op_json(verdict->runs, verdict->runs.replay, finding->replay);
 
-    json_put(object, "cause", json_text(cause_names[finding->cause]));
-    json_put(object, "also_possible", cJSON_CreateArray());
+    put_cause(object, verdict->runs, finding);
     json_put(object, "elements", json_count(comparison->compared + comparison->missing));
     json_put(object, "differing", json_count(comparison->wrong + comparison->missing));
     json_put(object, "eager_id", json_count(op_id(verdict->runs.eager, finding->eager)));
@@ -78,8 +106,6 @@ static cJSON *finding_json(const struct verdict *verdict)
     json_put(object, "inputs", json_text(inputs_names[inputs->state]));
     json_put(object, "uncertain", cJSON_CreateBool(finding->uncertain));
     json_put(object, "from_peer", cJSON_CreateBool(finding->from_peer));
-    json_put(object, "origin",
-             has_origin ? writer_json(verdict->runs, inputs->replay_writer) : cJSON_CreateNull());
     json_put(object, "advice", json_text(finding->advice));
     return object;
 }
@@ -178,8 +204,10 @@ static void put_findings(cJSON *object, const struct ruling *ruling)
     for (uint32_t n = 0; n < ruling->count; n++) {
         const struct verdict *verdict = nth_verdict(ruling, n);
 
-        if (verdict->outcome == OUTCOME_DIVERGED)
-            json_put(findings, NULL, placed(ruling, verdict->runs.replay, finding_json(verdict)));
+        for (uint32_t i = 0; i < finding_count(verdict); i++)
+            json_put(findings, NULL,
+                     placed(ruling, verdict->runs.replay,
+                            finding_json(verdict, nth_finding(verdict, i))));
     }
     for (uint32_t n = 0; n < ruling->count; n++) {
         const struct verdict *verdict = nth_verdict(ruling, n);
@@ -268,7 +296,7 @@ static cJSON *largest_error_json(const struct ruling *ruling)
             worst = each;
     if (!worst)
         return cJSON_CreateNull();
-    cJSON *object = op_json(worst->runs, worst->largest_op);
+    cJSON *object = op_json(worst->runs, worst->runs.replay, worst->largest_op);
 
     put_error(object, &worst->largest);
     return placed(ruling, worst->runs.replay, object);

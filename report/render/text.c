@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "report/cause/phrases.h"
 #include "report/judge/second_run.h"
 #include "report/read/alloc.h"
 #include "report/render/assert_text.h"
@@ -16,26 +17,6 @@ const char *const outcome_names[] = {"match", "diverged", "hazard", "inconclusiv
 static struct piece name_of(const struct run *run, const struct op *op)
 {
     return brief_name(op_name(run, op));
-}
-
-static struct piece when(struct runs runs, const struct run *run, const struct op *op)
-{
-    uint64_t step = step_of(runs, op);
-    struct piece piece;
-
-    if (in_graph(op))
-        snprintf(piece.text, sizeof piece.text, "in replay %" PRIu32 " (step %" PRIu64 ")",
-                 op->replay, step);
-    else if (op->beside_capture)
-        snprintf(piece.text, sizeof piece.text, "during a capture, outside its graph");
-    else if (op->replay)
-        snprintf(piece.text, sizeof piece.text, "after replay %" PRIu32 " (step %" PRIu64 ")",
-                 op->replay, step);
-    else if (run->replays)
-        snprintf(piece.text, sizeof piece.text, "before the first replay");
-    else
-        snprintf(piece.text, sizeof piece.text, "in step %" PRIu64, step);
-    return piece;
 }
 
 static char *describe_count(const char *lead, const struct region *region,
@@ -64,18 +45,18 @@ static char *describe_writer(const char *who, struct runs runs, const struct run
                              struct writer writer)
 {
     if (!writer.op)
-        return must_format("%s: nothing on record", who);
+        return must_format("%snothing on record", who);
     char *place = whereabouts_text(run, writer.op);
     char *text =
-        must_format("%s: %s%s, %s%s%s", who, writer.seen && !writer.contested ? "" : "perhaps ",
-                    name_of(run, writer.op).text, when(runs, run, writer.op).text,
+        must_format("%s%s%s, %s%s%s", who, writer.seen && !writer.contested ? "" : "perhaps ",
+                    name_of(run, writer.op).text, when_phrase(runs, run, writer.op).text,
                     place ? ", " : "", place ? place : "");
 
     free(place);
     return text;
 }
 
-static void print_inputs(FILE *out, const struct verdict *verdict)
+static void print_inputs(FILE *out, const struct verdict *verdict, const struct finding *finding)
 {
     static const char *const states[INPUTS_STATE_COUNT] = {
         [INPUTS_NONE] = "none in device memory",
@@ -85,7 +66,7 @@ static void print_inputs(FILE *out, const struct verdict *verdict)
         [INPUTS_DIFFER_ELSEWHERE] = "equal where the eager run's kernels wrote them; elsewhere ",
         [INPUTS_DIFFER] = "not equal: ",
     };
-    const struct inputs *inputs = &verdict->finding.inputs;
+    const struct inputs *inputs = &finding->inputs;
     const char *lead = inputs->state == INPUTS_DIFFER && inputs->in_place
                            ? "not equal in the buffer that it writes: "
                            : states[inputs->state];
@@ -95,13 +76,14 @@ static void print_inputs(FILE *out, const struct verdict *verdict)
         return;
     }
     print_item(out, "inputs", describe_count(lead, inputs->region, &inputs->comparison));
-    if (!inputs->comparison.wrong)
+    if (!inputs->comparison.wrong || finding->evidence)
         return;
-    print_item(out, "written by",
-               describe_writer("eager", verdict->runs, verdict->runs.eager, inputs->eager_writer));
+    print_item(
+        out, "written by",
+        describe_writer("eager: ", verdict->runs, verdict->runs.eager, inputs->eager_writer));
     print_item(
         out, "",
-        describe_writer("replay", verdict->runs, verdict->runs.replay, inputs->replay_writer));
+        describe_writer("replay: ", verdict->runs, verdict->runs.replay, inputs->replay_writer));
 }
 
 static char *describe_consequence(const struct finding *finding)
@@ -127,6 +109,34 @@ static char *describe_consequence(const struct finding *finding)
     return must_format("later kernels read the wrong values, and nothing made from them agrees");
 }
 
+static void print_cause(FILE *out, const struct verdict *verdict, const struct finding *finding)
+{
+    struct runs runs = verdict->runs;
+    struct text_builder builder;
+    FILE *others = text_begin(&builder);
+    const char *separator = "";
+
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (has_bit(finding->also_possible, cause)) {
+            fprintf(others, "%s%s", separator, cause_names[cause]);
+            separator = ", ";
+        }
+    char *list = text_end(&builder);
+
+    print_item(out, "cause",
+               *list ? must_format("%s (also possible: %s)", cause_names[finding->cause], list)
+                     : must_format("%s", cause_names[finding->cause]));
+    free(list);
+    if (!finding->evidence)
+        return;
+    print_item(out, "evidence", must_format("%s", finding->evidence));
+    if (finding->origin.op)
+        print_item(out, "origin",
+                   describe_writer(finding->origin_is_eager ? "the eager run's " : "", runs,
+                                   finding->origin_is_eager ? runs.eager : runs.replay,
+                                   finding->origin));
+}
+
 static void print_finding(FILE *out, const char *heading, const struct verdict *verdict)
 {
     const struct finding *finding = &verdict->finding;
@@ -135,22 +145,39 @@ static void print_finding(FILE *out, const char *heading, const struct verdict *
     print_headline(out, heading,
                    must_format("%s%s first went wrong %s", finding->uncertain ? "perhaps " : "",
                                name_of(run, finding->replay).text,
-                               when(verdict->runs, run, finding->replay).text));
+                               when_phrase(verdict->runs, run, finding->replay).text));
     print_item(out, "where", operation_place_text(run, finding->replay));
+    print_cause(out, verdict, finding);
     if (!same_operation(verdict->runs, finding->eager, finding->replay))
         print_item(out, "eager ran",
                    must_format("%s", name_of(verdict->runs.eager, finding->eager).text));
     print_item(out, "output", describe_count("", finding->region, &finding->comparison));
     if (finding->comparison.wrong)
         print_item(out, "largest", worst_element_text(finding->region, &finding->comparison));
-    print_inputs(out, verdict);
+    print_inputs(out, verdict, finding);
     if (finding->consequence == CONSEQUENCE_UNLIKE_OWN_PASS)
         print_item(out, "eager",
                    must_format("the same run's direct pass over the same data, %s",
-                               when(verdict->runs, run, finding->eager).text));
+                               when_phrase(verdict->runs, run, finding->eager).text));
     else
         print_item(out, "effect", describe_consequence(finding));
-    print_item(out, "next", must_format("%s", finding->advice));
+    print_item(out, finding->evidence ? "fix" : "next", must_format("%s", finding->advice));
+}
+
+static void print_further_findings(FILE *out, const struct verdict *verdict)
+{
+    const struct run *run = verdict->runs.replay;
+
+    for (uint32_t i = 0; i < verdict->further_count; i++) {
+        const struct finding *finding = &verdict->further[i];
+
+        print_headline(out, "and apart from that",
+                       must_format("%s went wrong %s", name_of(run, finding->replay).text,
+                                   when_phrase(verdict->runs, run, finding->replay).text));
+        print_item(out, "where", operation_place_text(run, finding->replay));
+        print_cause(out, verdict, finding);
+        print_item(out, "fix", must_format("%s", finding->advice));
+    }
 }
 
 static char *describe_comparison(const struct verdict *verdict)
@@ -186,7 +213,7 @@ static void print_match(FILE *out, const char *heading, const struct verdict *ve
     print_item(out, "largest", worst_element_text(NULL, &verdict->largest));
     print_item(out, "",
                must_format("in %s, %s", name_of(run, verdict->largest_op).text,
-                           when(verdict->runs, run, verdict->largest_op).text));
+                           when_phrase(verdict->runs, run, verdict->largest_op).text));
 }
 
 static void print_coverage(FILE *out, const struct verdict *verdict)
@@ -233,6 +260,7 @@ static void print_verdict(FILE *out, const char *heading, const struct verdict *
     if (verdict->outcome == OUTCOME_DIVERGED) {
         print_finding(out, heading, verdict);
         print_second_run(out, verdict);
+        print_further_findings(out, verdict);
         print_hazards_briefly(out, verdict, 0);
     } else if (verdict->outcome == OUTCOME_HAZARD) {
         print_hazards(out, heading, verdict);
@@ -270,7 +298,7 @@ static char *summarise(const struct verdict *verdict)
         return must_format("%s: diverged%s, at %s %s", place.text,
                            finding->explained_by_peer ? " after a peer" : "",
                            name_of(run, finding->replay).text,
-                           when(verdict->runs, run, finding->replay).text);
+                           when_phrase(verdict->runs, run, finding->replay).text);
     if (verdict->outcome == OUTCOME_HAZARD)
         return must_format("%s: hazard, %" PRIu64 " phase violation%s", place.text,
                            verdict->violations, plural(verdict->violations));

@@ -6,19 +6,14 @@
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 
-static char *range_of(const struct run *run, const struct op *op)
+/* A node that says nothing itself goes by its launch. */
+static struct label label_of(const struct run *run, const struct op *op)
 {
-    uint32_t own = op->site->label.range;
+    struct label own = op->site->label;
+    struct label launch = launch_of(run, op)->label;
 
-    return range_path(&run->labels, own ? own : launch_of(run, op)->label.range);
-}
-
-static const struct source *source_of(const struct run *run, const struct op *op)
-{
-    uint32_t own = op->site->label.source;
-    uint32_t source = own ? own : launch_of(run, op)->label.source;
-
-    return source ? &run->labels.sources[source - 1] : NULL;
+    return (struct label){own.source ? own.source : launch.source,
+                          own.range ? own.range : launch.range};
 }
 
 static char *source_text(const struct source *source)
@@ -41,8 +36,9 @@ static char *source_text(const struct source *source)
 
 char *whereabouts_text(const struct run *run, const struct op *op)
 {
-    char *range = range_of(run, op);
-    char *source = source_of(run, op) ? source_text(source_of(run, op)) : NULL;
+    struct label label = label_of(run, op);
+    char *range = range_path(&run->labels, label.range);
+    char *source = label.source ? source_text(&run->labels.sources[label.source - 1]) : NULL;
 
     if (!range || !source)
         return range ? range : source;
@@ -96,14 +92,19 @@ static cJSON *source_json(const struct source *source)
     return object;
 }
 
-void whereabouts_put(cJSON *object, const struct run *run, const struct op *op)
+void label_put(cJSON *object, const struct run *run, struct label label)
 {
-    const struct source *source = source_of(run, op);
-    char *range = range_of(run, op);
+    const struct source *source = label.source ? &run->labels.sources[label.source - 1] : NULL;
+    char *range = range_path(&run->labels, label.range);
 
     json_put(object, "range", text_or_null(range));
     json_put(object, "source", source ? source_json(source) : cJSON_CreateNull());
     free(range);
+}
+
+void whereabouts_put(cJSON *object, const struct run *run, const struct op *op)
+{
+    label_put(object, run, label_of(run, op));
 }
 
 void tracing_put(cJSON *object, const struct run *run, const struct op *op)

@@ -22,3 +22,4 @@ void tracing_put(cJSON *object, const struct run *run, const struct op *op);
 
 /* Adds `range` and `source`, each null if it is not known. */
 void whereabouts_put(cJSON *object, const struct run *run, const struct op *op);
+void label_put(cJSON *object, const struct run *run, struct label label);

@@ -1,0 +1,28 @@
+/* report/cause/frozen_scalar.c: a by-value argument is not this step's. */
+#include "report/cause/rules.h"
+
+struct fit fit_frozen_scalar(const struct scene *scene, const struct lead *lead)
+{
+    const struct op *node = scene->pair.replay;
+    enum strength strength = scene->scalars.best.strength;
+
+    /* A pointer that moves within one buffer is an offset that the host adds. */
+    if (lead)
+        return went_elsewhere(lead) && lead->twin.region->owner == lead->read.region->owner &&
+                       owner_is_buffer(scene->runs.replay, lead->read.region)
+                   ? POSSIBLE_FIT
+                   : NO_FIT;
+    if (in_graph(node) && op_kind(node) == OP_MEMSET && scene->pair.same_kernel)
+        return (struct fit){
+            STRENGTH_LIKELY,
+            .evidence = must_format("The node sets the value that it was captured with, and the "
+                                    "eager run another."),
+        };
+    if (strength <= STRENGTH_POSSIBLE)
+        return NO_FIT;
+    return (struct fit){
+        strength,
+        .evidence = must_format("%s, which keeps the value that it had at capture.",
+                                scalar_phrase(scene).text),
+    };
+}

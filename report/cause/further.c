@@ -1,0 +1,119 @@
+#include "report/cause/further.h"
+
+#include <stdlib.h>
+
+#include "report/read/alloc.h"
+#include "report/read/graphs.h"
+
+/* These keep the search short beside the comparison itself. */
+enum { STEPS_FURTHER = 32, MOST_FURTHER = 4, MOST_TRIED = 32 };
+
+/* For each difference, the first copy to the host that it reaches, as an eager operation plus 1. */
+static uint32_t *find_host_reads(const struct run *eager, const struct trail *trail)
+{
+    uint32_t *reads = must_alloc(trail->count, sizeof *reads);
+
+    for (uint32_t i = trail->count; i-- > 0;) {
+        const struct difference *difference = &trail->differences[i];
+
+        if (difference->kind == DIFFERENCE_SEEN && difference->comparison.doubt == DOUBT_NONE &&
+            op_kind(&eager->ops[difference->op]) == OP_DOWNLOAD)
+            reads[i] = difference->op + 1;
+        for (uint32_t s = 0; reads[i] && s < difference->source_count; s++) {
+            const struct link *link = &trail->sources[difference->first_source + s];
+            uint32_t *source = &reads[link->difference];
+
+            if (link->carries && link->direct && (!*source || reads[i] < *source))
+                *source = reads[i];
+        }
+    }
+    return reads;
+}
+
+static bool has_source(const struct trail *trail, const struct difference *difference)
+{
+    for (uint32_t s = 0; s < difference->source_count; s++)
+        if (trail->sources[difference->first_source + s].direct)
+            return true;
+    return false;
+}
+
+static bool is_same_place(const struct run *run, const struct op *a, const struct op *b)
+{
+    if (in_graph(a) && in_graph(b) && node_key(run, a->site) == node_key(run, b->site))
+        return true;
+    /* Each layer of a model, and each graph of it, has the same line. */
+    return strcmp(op_name(run, a), op_name(run, b)) == 0 &&
+           a->site->label.source == b->site->label.source;
+}
+
+static bool repeats_a_finding(const struct verdict *verdict, const struct diagnosis *diagnoses,
+                              const struct finding *finding)
+{
+    uint32_t count = finding_count(verdict);
+
+    for (uint32_t n = 0; n < count; n++) {
+        const struct finding *known = nth_finding(verdict, n);
+        bool related = known->cause == finding->cause || known->cause == CAUSE_UNKNOWN ||
+                       has_bit(known->also_possible, finding->cause) ||
+                       has_bit(finding->also_possible, known->cause);
+
+        if (known->replay->site == finding->replay->site ||
+            (known->origin.op && known->origin.op == finding->origin.op) ||
+            (related && (diagnoses[n].subject == diagnoses[count].subject ||
+                         is_same_place(verdict->runs.replay, known->replay, finding->replay))))
+            return true;
+    }
+    return false;
+}
+
+/* Once the host has read something wrong, what it sends and launches may follow from that. */
+static bool host_has_strayed(const struct verdict *verdict, const struct difference *difference)
+{
+    const struct op *eager = &verdict->runs.eager->ops[difference->op];
+
+    return op_kind(eager) == OP_UPLOAD && eager->partner != NO_OP &&
+           !in_graph(&verdict->runs.replay->ops[eager->partner]) &&
+           eager->step > verdict->finding.consequence_step;
+}
+
+void further_find(struct verdict *verdict, struct examination *examination, struct diagnosis first)
+{
+    struct runs runs = verdict->runs;
+    struct trail *trail = &examination->survival.trail;
+    struct diagnosis diagnoses[MOST_FURTHER + 1] = {first};
+    struct reading *readings = NULL;
+    struct index_map tried = {0};
+
+    examine_further(examination, verdict->finding.consequence_step + STEPS_FURTHER);
+    readings_keep(examination, &readings);
+    trail_spread_back(trail);
+    uint32_t *host_reads = find_host_reads(runs.eager, trail);
+
+    for (uint32_t i = 0;
+         i < trail->count && verdict->further_count < MOST_FURTHER && tried.used < MOST_TRIED;
+         i++) {
+        const struct difference *root = &trail->differences[i];
+
+        if (host_has_strayed(verdict, root))
+            break;
+        if (root->kind != DIFFERENCE_SEEN || root->comparison.doubt != DOUBT_NONE ||
+            !host_reads[i] || root->healed || has_source(trail, root) ||
+            &runs.eager->ops[root->op] <= verdict->finding.eager ||
+            (*index_map_at(&tried, root->habit))++)
+            continue;
+        struct finding finding = finding_for(
+            runs, trail, (struct survivor){i, host_reads[i] - 1, CONSEQUENCE_HOST_READ});
+        struct diagnosis *diagnosis = &diagnoses[finding_count(verdict)];
+
+        *diagnosis = diagnose(verdict, readings, root, &finding);
+        if (diagnosis->strength >= STRENGTH_LIKELY &&
+            !repeats_a_finding(verdict, diagnoses, &finding))
+            *APPEND(verdict->further, verdict->further_count) = finding;
+        else
+            finding_free(&finding);
+    }
+    index_map_free(&tried);
+    free(host_reads);
+    free(readings);
+}

@@ -1,0 +1,9 @@
+/* report/cause/further.h: bugs after the first. Whatever can be traced to an earlier difference is
+ * its consequence, and folds under it. */
+#pragma once
+
+#include "report/cause/diagnose.h"
+
+/* For a verdict that has its first finding. It takes the examination some steps further, so the
+ * verdict must have all else that it needs of that. */
+void further_find(struct verdict *verdict, struct examination *examination, struct diagnosis first);

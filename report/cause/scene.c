@@ -1,0 +1,114 @@
+#include "report/cause/scene.h"
+
+#include "report/read/flow.h"
+#include "report/read/graphs.h"
+
+const struct op *relaunch_of(const struct run *run, const struct op *node, int direction)
+{
+    if (!in_graph(node))
+        return NULL;
+    for (uint32_t i = (uint32_t)(node - run->ops) + direction; i < run->op_count; i += direction)
+        if (in_graph(&run->ops[i]) && node_key(run, run->ops[i].site) == node_key(run, node->site))
+            return &run->ops[i];
+    return NULL;
+}
+
+const struct region *eager_region_for(struct runs runs, const struct op *op,
+                                      const struct region *region)
+{
+    struct pair pair;
+
+    if (op->partner == NO_OP)
+        return NULL;
+    pair_open(runs, op->partner, &pair);
+    for (uint32_t e = 0; pair.replay == op && e < region_count(pair.eager); e++)
+        if (pair.counterpart[e] != NO_REGION &&
+            op_region(op, (uint32_t)pair.counterpart[e])->args[0] == region->args[0] &&
+            (op_kind(op) == OP_KERNEL ||
+             op_region(op, (uint32_t)pair.counterpart[e])->access == region->access))
+            return op_region(pair.eager, e);
+    return NULL;
+}
+
+uint32_t count_alike(const struct run *run, struct stretch stretch, const struct run *like_run,
+                     const struct op *like)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = stretch.begin; i < stretch.end; i++)
+        count += op_kind(&run->ops[i]) == op_kind(like) &&
+                 strcmp(op_name(run, &run->ops[i]), op_name(like_run, like)) == 0;
+    return count;
+}
+
+bool reads_other_memory(const struct access_to *write)
+{
+    const struct op *op = write->op;
+
+    for (uint32_t r = 0; r < region_count(op); r++)
+        if (op_region(op, r) != write->region && has_bit(op->site->steady, r) &&
+            !has_bit(op->site->writes, r) && !is_added_by_watch(op, r))
+            return true;
+    return false;
+}
+
+bool owner_is_buffer(const struct run *run, const struct region *region)
+{
+    if (region->rank || region->bounds == BOUNDS_TENSOR || region->bounds == BOUNDS_BLOCK)
+        return true;
+    for (uint32_t i = 0; i < run->site_count; i++) {
+        const struct site *site = run->sites[i];
+
+        for (uint32_t r = 0; site->op.kind == OP_KERNEL && r < site->op.region_count; r++)
+            if (site->op.regions[r].owner == region->owner && site->op.regions[r].owner_offset &&
+                !has_own_bounds(&site->op.regions[r]) && has_bit(site->steady, r))
+                return false;
+    }
+    return true;
+}
+
+static uint32_t find_relaunches(const struct scene *scene, int direction, const struct op **found)
+{
+    const struct op *node = scene->pair.replay;
+    uint32_t count = 0;
+
+    while (count < MOST_RELAUNCHES && (node = relaunch_of(scene->runs.replay, node, direction)))
+        if (node->partner != NO_OP)
+            found[count++] = node;
+    return count;
+}
+
+struct stretch partners_span(const struct run *run, const struct launch *launch)
+{
+    struct stretch span = {NO_OP, 0};
+
+    for (uint32_t i = launch->ops.begin; i < launch->ops.end; i++)
+        if (run->ops[i].partner != NO_OP)
+            span = (struct stretch){(uint32_t)smaller(span.begin, run->ops[i].partner),
+                                    (uint32_t)larger(span.end, run->ops[i].partner + 1)};
+    return span.end ? span : (struct stretch){0};
+}
+
+static void find_launch(struct scene *scene)
+{
+    const struct run *run = scene->runs.replay;
+
+    for (uint32_t i = scene->pair.replay->launch + 1; i-- > 0 && !scene->launch;)
+        if (run->launches[i].graph)
+            scene->launch = &run->launches[i];
+    if (scene->launch)
+        scene->eager_span = partners_span(run, scene->launch);
+}
+
+void scene_open(const struct verdict *verdict, const struct reading *readings,
+                const struct finding *finding, const struct difference *root, struct scene *scene)
+{
+    *scene = (struct scene){.runs = verdict->runs, .finding = finding, .readings = readings};
+    pair_open(scene->runs, root->op, &scene->pair);
+    find_launch(scene);
+    scene->earlier_count = find_relaunches(scene, -1, scene->earlier);
+    scene->later_count = find_relaunches(scene, 1, scene->later);
+    leads_gather(scene, root);
+    sizes_gather(scene);
+    scalars_gather(scene);
+}

@@ -1,0 +1,64 @@
+/* report/cause/stale_swap.c: the eager run exchanges two buffers, and the graph does not. */
+#include "report/cause/rules.h"
+
+static bool same_buffer(const struct region *a, const struct region *b)
+{
+    return a && b && a->address == b->address && a->owner == b->owner;
+}
+
+/* Whether a partner of one of the nodes in this node's launch points to the buffer. */
+static bool step_uses(struct runs runs, const struct op *node, const struct region *buffer)
+{
+    struct stretch nodes = launch_of(runs.replay, node)->ops;
+
+    for (uint32_t i = nodes.begin; i < nodes.end; i++) {
+        const struct op *eager = eager_partner(runs, &runs.replay->ops[i]);
+
+        for (uint32_t r = 0; eager && r < region_count(eager); r++)
+            if (has_bit(eager->site->steady, r) && op_region(eager, r)->owner == buffer->owner &&
+                (buffer->rank || op_region(eager, r)->address == buffer->address))
+                return true;
+    }
+    return false;
+}
+
+/* In the eager run, the node's pointer goes back and forth between two lasting buffers. */
+static bool alternates(const struct scene *scene, struct access_to node, bool fed_back)
+{
+    struct runs runs = scene->runs;
+    const struct region *own = eager_region_for(runs, node.op, node.region);
+
+    for (int direction = -1; own && direction <= 1; direction += 2) {
+        const struct op *next = relaunch_of(runs.replay, node.op, direction);
+        const struct region *other = next ? eager_region_for(runs, next, node.region) : NULL;
+
+        if (!other || other->address == own->address)
+            continue;
+        if (fed_back && step_uses(runs, next, own) && step_uses(runs, node.op, other))
+            return true;
+        const struct op *opposite = relaunch_of(runs.replay, node.op, -direction);
+
+        /* A caching allocator also hands out two addresses in turn, but of one allocation. */
+        if (opposite && other->owner != own->owner &&
+            same_buffer(other, eager_region_for(runs, opposite, node.region)))
+            return true;
+    }
+    return false;
+}
+
+struct fit fit_stale_swap(const struct scene *scene, const struct lead *lead)
+{
+    if (!lead || !went_elsewhere(lead))
+        return NO_FIT;
+    bool fed_back = in_graph(lead->twin.op);
+
+    if (!alternates(scene, lead->read, fed_back) && !alternates(scene, lead->twin, fed_back))
+        return NO_FIT;
+    return (struct fit){
+        lead->strength,
+        must_format("The eager run alternates between two buffers, and the graph starts from the "
+                    "same one each time. The right bytes are in the other, from %s.",
+                    event_phrase(scene->runs, lead->twin.op).text),
+        .origin = lead->twin.op,
+    };
+}
