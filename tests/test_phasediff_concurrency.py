@@ -55,7 +55,8 @@ def test_sum_by_two_writers_is_blamed_on_neither(tmp_path, how, total):
             False,
             True,
         )
-        assert "replay: perhaps add_b" in screen(*reports)
+        assert root["cause"] == "race"
+        assert "origin      perhaps add_b" in screen(*reports)
 
 
 def test_ordered_nodes_of_a_graph_with_branches_are_still_blamed(tmp_path):

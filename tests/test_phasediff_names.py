@@ -45,7 +45,9 @@ def test_victim_and_origin_have_their_places(tmp_path):
     text = screen(*reports)
     assert "  where       layers.3.attn, from model.py line 88 (operation 4)\n" in text
     assert "at index 15 [1, 7]" in text
-    assert "replay: copy to device, before the first replay, from serve.py line 12 in fill" in text
+    assert (
+        "origin      copy to device, before the first replay, from serve.py line 12 in fill" in text
+    )
 
 
 def test_index_of_a_view_is_in_its_tensor(tmp_path):

@@ -127,10 +127,10 @@ static struct access_to find_twin(const struct scene *scene, const struct lead *
 
     if (!twin.op)
         return same_write_out_of_order(scene, lead->eager_write);
-    bool is_node_in_place = in_graph(twin.op) && twin.address == lead->read.address;
+    bool in_place = !twin.op->warm_up && twin.address == lead->read.address;
     bool agrees = scene->readings[twin.op - scene->runs.replay->ops].agreement != DIFFERENT;
 
-    if (is_node_in_place || (agrees && in_graph(twin.op)))
+    if (in_place || (agrees && in_graph(twin.op)))
         return twin;
     if (!agrees || (twin.op->warm_up && lead->in_step) ||
         (twin.address != lead->read.address &&

@@ -8,14 +8,6 @@ static bool run_apart(const struct run *run, const struct op *a, const struct op
     return launch_of(run, a)->stream != launch_of(run, b)->stream;
 }
 
-static bool ran_together(const struct run *run, const struct op *a, const struct op *b)
-{
-    struct span first = launch_of(run, a)->clock;
-    struct span second = launch_of(run, b)->clock;
-
-    return run_apart(run, a, b) && spans_overlap(first.begin, first.end, second.begin, second.end);
-}
-
 struct fit fit_race(const struct scene *scene, const struct lead *lead)
 {
     const struct run *run = scene->runs.replay;
@@ -34,14 +26,14 @@ struct fit fit_race(const struct scene *scene, const struct lead *lead)
                                                               : "on another stream"),
             .origin = twin,
         };
-    if (lead->write.op && lead->writer.contested && !lead->read.region->shared)
-        return ran_together(run, lead->write.op, lead->read.op) ||
-                       (twin && ran_together(run, lead->write.op, twin))
-                   ? (struct fit){weaker(lead->strength, STRENGTH_LIKELY),
-                                  .evidence = must_format(
-                                      "%s that %s wrote while other work used the same bytes.",
-                                      reads_phrase(lead).text,
-                                      event_phrase(scene->runs, lead->write.op).text)}
-                   : POSSIBLE_FIT;
-    return NO_FIT;
+    if (!lead->write.op || !lead->writer.contested || lead->read.region->shared)
+        return NO_FIT;
+    if (went_elsewhere(lead))
+        return POSSIBLE_FIT;
+    return (struct fit){
+        lead->strength,
+        .evidence =
+            must_format("%s that %s wrote, while other work ran on the same bytes.",
+                        reads_phrase(lead).text, event_phrase(scene->runs, lead->write.op).text),
+    };
 }
