@@ -103,34 +103,33 @@ phasediff = executable('phasediff', phasediff_sources,
   dependencies: [report_inspecting, manifest_reading],
   install: true, install_dir: home,
 )
+executable('phaseshim-trial', 'trial/main.c',
+  dependencies: [cuda_headers, libdl, manifest_reading],
+  install: true, install_dir: home,
+)
 
 # Apart from the preload, since a program that linked that would always be recorded. Its thread and
 # its exit handler must outlive a dlclose.
 api = shared_library('phaseshim-api',
   'api/checker.c', 'api/error.c', 'api/host.c', 'api/marks.c', 'api/names.c', 'phase/monitor.c', 'shim/message.c',
-  images['checker'],
+  checker_image,
   dependencies: [cuda_headers, libdl, threads],
   link_args: '-Wl,-z,nodelete',
   gnu_symbol_visibility: 'hidden',
   soversion: '0',
-  install: true,
 )
 api_include = include_directories('include')
-install_headers('include/phaseshim.h')
-import('pkgconfig').generate(api,
-  name: 'phaseshim', filebase: 'phaseshim',
-  description: 'Phase asserts that run on the GPU, inside CUDA graphs too',
-)
 
 reader = shared_library('phaseshim-report', 'report/inspect/library.c',
   dependencies: report_inspecting,
   link_args: '-Wl,--exclude-libs,ALL',
   gnu_symbol_visibility: 'hidden',
   soversion: '0',
-  install: true,
 )
-install_headers('include/phaseshim_report.h')
-import('pkgconfig').generate(reader, description: 'Reads tensors out of phaseshim recordings')
 
-subdir('examples')
-subdir('tests')
+subdir('install')
+# These need nvcc, and a wheel is built with CUDA's headers alone.
+if not for_wheel
+  subdir('examples')
+  subdir('tests')
+endif

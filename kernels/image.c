@@ -1,4 +1,4 @@
-/* kernels/image.c: built once per image, with IMAGE as its name and IMAGE_PTX as its file. */
+/* kernels/image.c: an image, with IMAGE as its name and IMAGE_PTX as its file. */
 #include "kernels/image.h"
 
 __asm__(".pushsection .rodata\n"

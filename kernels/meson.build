@@ -10,15 +10,12 @@ foreach name : ['probe', 'checker', 'trial']
   kernel_files += kernel_ptx[name]
 endforeach
 
-# The compiler's dependency file misses .incbin, so each object has a rule of its own.
-images = {}
-foreach name : ['probe', 'checker']
-  images += {name: custom_target(name + '_image.o',
-    input: 'image.c', output: name + '_image.o', depends: kernel_ptx[name],
-    command: [
-      cc.cmd_array(), '-fPIC', '-I', meson.project_source_root(),
-      '-DIMAGE="@0@_image"'.format(name), '-DIMAGE_PTX="@0@"'.format(kernel_ptx[name].full_path()),
-      '-c', '@INPUT@', '-o', '@OUTPUT@',
-    ],
-  )}
-endforeach
+# libphaseshim-api.so holds its own, so that a program can ship with that one file. The compiler's
+# dependency file misses .incbin, so the object has a rule of its own.
+checker_image = custom_target('checker_image.o',
+  input: 'image.c', output: 'checker_image.o', depends: kernel_ptx['checker'],
+  command: [
+    cc.cmd_array(), '-fPIC', '-I', meson.project_source_root(), '-DIMAGE="checker_image"',
+    '-DIMAGE_PTX="@0@"'.format(kernel_ptx['checker'].full_path()), '-c', '@INPUT@', '-o', '@OUTPUT@',
+  ],
+)

@@ -29,16 +29,17 @@ class Error(RuntimeError):
     """The library or the CUDA driver refused a call."""
 
 
-def _locate(name: str) -> str:
+def locate(name: str) -> str:
+    """A wheel's own file, else a build's, else the bare name for the system to find."""
     package = Path(__file__).resolve().parent
-    folders = [os.environ.get("PHASESHIM_BUILD"), package, package.parents[1] / "build"]
+    folders = [package / "home", os.environ.get("PHASESHIM_BUILD"), package.parents[1] / "build"]
     paths = [Path(folder) / name for folder in folders if folder]
     return next((str(path) for path in paths if path.exists()), name)
 
 
 def load(file: str, signatures: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
     try:
-        loaded = ctypes.CDLL(_locate(file))
+        loaded = ctypes.CDLL(locate(file))
     except OSError as error:
         advice = "build or install phaseshim, or set PHASESHIM_BUILD to its build folder"
         raise Error(f"{error}; {advice}") from None
