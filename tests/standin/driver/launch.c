@@ -158,6 +158,14 @@ CUresult launch_operation(const CUDA_KERNEL_NODE_PARAMS_v2 *params,
     return result;
 }
 
+/* By the kernel's own count, so that added launches of other kernels leave its order alone. */
+static uint64_t atomics_seed(uint64_t earlier_launches)
+{
+    uint64_t seed = settings()->atomics_seed;
+
+    return seed ? seeded_hash(seeded_hash(seed) + earlier_launches) | 1 : 0;
+}
+
 CUresult launch_run(const struct operation *operation)
 {
     const CUDA_KERNEL_NODE_PARAMS_v2 *params = &operation->kernel.params;
@@ -176,6 +184,7 @@ CUresult launch_run(const struct operation *operation)
         .params = operation->kernel.arguments,
         /* The same for each launch, so that added launches leave floating-point atomics alone. */
         .seed = settings()->seed,
+        .atomics_seed = atomics_seed(totals->launches),
         .touched = settings()->touches_path ? touches_add : NULL,
         .touches = &touches,
     };

@@ -60,6 +60,7 @@ static void read_settings(void)
     char *failure = text_setting("STANDIN_FAIL");
 
     current.seed = number_setting("STANDIN_SEED", 0, 0, UINT64_MAX);
+    current.atomics_seed = number_setting("STANDIN_ATOMICS", 0, 0, UINT64_MAX);
     current.delay_ms = number_setting("STANDIN_DELAY_MS", DEFAULT_DELAY_MS, 0, UINT32_MAX);
     current.driver_version =
         (int)number_setting("STANDIN_DRIVER_VERSION", NEWEST_DRIVER, OLDEST_DRIVER, NEWEST_DRIVER);

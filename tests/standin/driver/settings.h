@@ -8,6 +8,7 @@
 
 struct settings {
     uint64_t seed;
+    uint64_t atomics_seed; /* 0 if atomics are not shuffled */
     uint64_t delay_ms;
     int driver_version;
     int devices; /* in the machine, visible or not */

@@ -133,17 +133,49 @@ struct block *block_start(struct execution *execution, uint64_t number)
     return block;
 }
 
+static void run_whole_thread(struct block *block)
+{
+    if (block->local_stride > 0)
+        memset(block->local, JUNK_BYTE, block->local_stride);
+    block->execution->program->run(block->threads, NULL, 0);
+}
+
 static void run_threads_in_turn(struct block *block)
 {
-    const struct ptx_program *program = block->execution->program;
     struct ptx_thread *thread = block->threads;
 
     for (; thread->rank < block->thread_count; thread->rank++) {
-        if (block->local_stride > 0)
-            memset(block->local, JUNK_BYTE, block->local_stride);
-        program->run(thread, NULL, 0);
+        run_whole_thread(block);
         step_thread_id(thread->thread_id, thread->grid->block_size);
     }
+}
+
+static void run_threads_shuffled(struct block *block)
+{
+    struct ptx_thread *thread = block->threads;
+    const uint32_t *size = thread->grid->block_size;
+    struct order order = execution_thread_order(block->execution, block->thread_count);
+
+    for (uint64_t i = 0, rank = order.first; i < order.count; i++) {
+        thread->rank = (uint32_t)rank;
+        thread->thread_id[0] = thread->rank % size[0];
+        thread->thread_id[1] = thread->rank / size[0] % size[1];
+        thread->thread_id[2] = thread->rank / size[0] / size[1];
+        run_whole_thread(block);
+        rank = next_in_order(&order, rank);
+    }
+}
+
+static size_t take_next_lane(struct execution *execution, uint32_t *lanes)
+{
+    if (!execution->thread_shuffle)
+        return take_lowest_lane(lanes);
+    size_t lane = execution_thread_order(execution, PTX_WARP_SIZE).first;
+
+    while (!(*lanes >> lane & 1))
+        lane = (lane + 1) % PTX_WARP_SIZE;
+    *lanes &= ~(1U << lane);
+    return lane;
 }
 
 static struct ptx_thread *lanes_of(const struct block *block, size_t warp_index)
@@ -160,7 +192,7 @@ static void run_warp(struct block *block, size_t index)
 
     while (warp.runnable) {
         while (warp.runnable) {
-            size_t lane = take_lowest_lane(&warp.runnable);
+            size_t lane = take_next_lane(block->execution, &warp.runnable);
             enum ptx_pause pause =
                 program.run(&lanes[lane], frames + lane * program.frame_bytes, 0);
 
@@ -267,11 +299,13 @@ static _Noreturn void report_deadlock(const struct block *block)
 static bool run_resumable_threads(struct block *block)
 {
     for (unsigned polling_rounds = 0; polling_rounds < POLLING_ROUNDS_PER_TURN;) {
+        struct order order = execution_thread_order(block->execution, block->warp_count);
         uint32_t live_threads = 0;
 
-        for (size_t i = 0; i < block->warp_count; i++) {
-            run_warp(block, i);
-            live_threads += (uint32_t)__builtin_popcount(block->warps[i].live);
+        for (size_t i = 0, warp = order.first; i < block->warp_count; i++) {
+            run_warp(block, warp);
+            live_threads += (uint32_t)__builtin_popcount(block->warps[warp].live);
+            warp = next_in_order(&order, warp);
         }
         if (live_threads == 0)
             return true;
@@ -287,10 +321,14 @@ static bool run_resumable_threads(struct block *block)
 
 bool block_run(struct block *block)
 {
-    if (block->execution->program->frame_bytes == 0)
+    if (block->execution->program->frame_bytes > 0) {
+        if (!run_resumable_threads(block))
+            return false;
+    } else if (block->execution->thread_shuffle) {
+        run_threads_shuffled(block);
+    } else {
         run_threads_in_turn(block);
-    else if (!run_resumable_threads(block))
-        return false;
+    }
     block->is_running = false;
     return true;
 }

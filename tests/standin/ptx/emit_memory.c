@@ -222,6 +222,7 @@ static void emit_atomic(struct emitter *e, bool has_result)
     take_cache_hints(e);
     if (type->bits > 64 || type->kind == TYPE_STORAGE)
         reject(e);
+    e->unit->translation->has_atomics = true;
     if (has_result)
         emit_poll(e);
     emit(e, "{ %s *p = %s, old = *p, given = %s; ", storage_type(e),

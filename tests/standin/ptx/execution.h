@@ -16,6 +16,7 @@ struct execution {
     const char *kernel_name;
     const struct ptx_launch *launch;
     struct ptx_result *result;
+    uint64_t thread_shuffle; /* the state of a generator; 0 keeps threads in ascending order */
 
     struct ptx_span recent_spans[RECENT_SPANS];
     unsigned span_lookups;
@@ -25,7 +26,24 @@ struct execution {
     jmp_buf on_fault;
 };
 
-/* grid.c. The caller sets the members above `recent_spans`, and zeroes the rest. */
+/* Visits first + i * stride modulo count, which is every number since stride is coprime to count.
+ */
+struct order {
+    uint64_t count;
+    uint64_t first;
+    uint64_t stride;
+};
+
+static inline uint64_t next_in_order(const struct order *order, uint64_t number)
+{
+    return (number + order->stride) % order->count;
+}
+
+/* grid.c. For `count` threads, warps or lanes: ascending, or a new one at each call if they are
+ * shuffled. */
+struct order execution_thread_order(struct execution *execution, uint64_t count);
+
+/* The caller sets the members above `recent_spans`, and zeroes the rest. */
 enum ptx_status execution_run(struct execution *execution, uint64_t seed);
 /* Ends the launch. */
 _Noreturn void execution_fault(const struct ptx_thread *thread, enum ptx_status status,

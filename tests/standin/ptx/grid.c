@@ -9,13 +9,6 @@
 /* As on a GPU, blocks that wait for one another must all fit at once. */
 enum { MAX_RESIDENT_BLOCKS = 1024 };
 
-/* Visits first + i * stride modulo count, which is every block since stride is coprime to count. */
-struct block_order {
-    uint64_t count;
-    uint64_t first;
-    uint64_t stride;
-};
-
 struct waiting_blocks {
     struct block *blocks[MAX_RESIDENT_BLOCKS];
     size_t count;
@@ -59,18 +52,21 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
     return a;
 }
 
-static struct block_order choose_order(uint64_t count, uint64_t seed)
+static struct order choose_order(uint64_t count, uint64_t seed)
 {
-    struct block_order order = {count, scramble(seed) % count, scramble(~seed) % count};
+    struct order order = {count, scramble(seed) % count, scramble(~seed) % count};
 
     while (greatest_common_divisor(order.stride, count) != 1)
         order.stride++;
     return order;
 }
 
-static uint64_t block_after(const struct block_order *order, uint64_t number)
+struct order execution_thread_order(struct execution *execution, uint64_t count)
 {
-    return (number + order->stride) % order->count;
+    if (!execution->thread_shuffle)
+        return (struct order){count, 0, 1};
+    execution->thread_shuffle = scramble(execution->thread_shuffle) | 1;
+    return choose_order(count, execution->thread_shuffle);
 }
 
 static void retry_waiting(struct waiting_blocks *waiting)
@@ -98,7 +94,7 @@ static void wait_until_at_most(const struct ptx_device *device, struct waiting_b
 
 /* A GPU starts blocks in ascending order, and scans rely on that: a block may wait for those below
  * it. So once one waits, the seeded order ends. */
-static void finish_in_ascending_order(struct execution *execution, const struct block_order *order,
+static void finish_in_ascending_order(struct execution *execution, const struct order *order,
                                       uint64_t started_count, struct block *stalled)
 {
     struct waiting_blocks waiting = {{stalled}, 1};
@@ -106,7 +102,7 @@ static void finish_in_ascending_order(struct execution *execution, const struct 
 
     for (uint64_t i = 0, number = order->first; i < started_count; i++) {
         started[number / 8] |= 1U << number % 8;
-        number = block_after(order, number);
+        number = next_in_order(order, number);
     }
     for (uint64_t number = 0; number < order->count; number++) {
         if (started[number / 8] >> number % 8 & 1)
@@ -126,7 +122,7 @@ static void run_blocks(struct execution *execution, uint64_t seed)
     if (count == 0)
         return;
 
-    struct block_order order = choose_order(count, seed);
+    struct order order = choose_order(count, seed);
     for (uint64_t i = 0, number = order.first; i < count; i++) {
         struct block *block = block_start(execution, number);
 
@@ -134,7 +130,7 @@ static void run_blocks(struct execution *execution, uint64_t seed)
             finish_in_ascending_order(execution, &order, i + 1, block);
             return;
         }
-        number = block_after(&order, number);
+        number = next_in_order(&order, number);
     }
 }
 

@@ -78,6 +78,8 @@ enum ptx_status ptx_kernel_run(struct ptx_kernel *kernel, const struct ptx_launc
                                struct ptx_result *result)
 {
     const struct compiled *build = best_build(kernel);
+    uint64_t shuffle = kernel->translation.has_atomics ? launch->atomics_seed : 0;
+    uint64_t seed = shuffle ? shuffle : launch->seed;
     struct execution execution = {
         .grid = describe_grid(kernel, launch),
         .program = build->program,
@@ -85,14 +87,15 @@ enum ptx_status ptx_kernel_run(struct ptx_kernel *kernel, const struct ptx_launc
         .kernel_name = kernel->translation.signature.name,
         .launch = launch,
         .result = result,
+        .thread_shuffle = shuffle,
     };
 
     result->message[0] = '\0';
     if (build == &kernel->optimised)
-        return execution_run(&execution, launch->seed);
+        return execution_run(&execution, seed);
 
     uint64_t start = ptx_services.nanoseconds();
-    enum ptx_status status = execution_run(&execution, launch->seed);
+    enum ptx_status status = execution_run(&execution, seed);
     kernel->nanoseconds_in_quick_build += ptx_services.nanoseconds() - start;
     return status;
 }

@@ -66,6 +66,8 @@ struct ptx_launch {
     uint32_t dynamic_shared_bytes;
     const void *params; /* packed at the signature's offsets */
     uint64_t seed;      /* picks the order in which blocks run */
+    /* Unless 0, it picks the order of blocks, warps and lanes in a kernel that has atomics. */
+    uint64_t atomics_seed;
     /* If set, it is told of every access to global memory, which is slow. */
     void (*touched)(void *touches, uint64_t address, bool is_write);
     void *touches;

@@ -7,6 +7,7 @@ struct translation {
     struct ptx_signature signature;
     char *source; /* follows the text of runtime.h; the caller frees it */
     size_t instruction_count;
+    bool has_atomics;
     uint32_t dynamic_shared_start;
     uint32_t local_bytes;
     /* The module's variables whose addresses the code expects in ptx_grid, in order. */

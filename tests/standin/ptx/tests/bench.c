@@ -60,6 +60,7 @@ enum ptx_status run_trial(struct trial trial)
         .dynamic_shared_bytes = trial.dynamic_shared_bytes,
         .params = &address,
         .seed = trial.seed,
+        .atomics_seed = trial.atomics_seed,
     };
     struct ptx_kernel *kernel;
     struct text text = {0};

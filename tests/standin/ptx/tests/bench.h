@@ -32,6 +32,7 @@ struct trial {
     uint32_t threads;
     uint32_t dynamic_shared_bytes;
     uint64_t seed;
+    uint64_t atomics_seed;
 };
 
 /* The module lasts until the test ends. */

@@ -1,6 +1,7 @@
 /* Warps, barriers, calls and the order of blocks. */
 #include "bench.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define JUNK 0xcdcdcdcd
@@ -155,6 +156,39 @@ Test(threads, the_seed_picks_the_order_of_blocks)
     record_block_order(2, other);
     cr_expect_arr_eq(first, again, sizeof first);
     cr_expect_arr_neq(first, other, sizeof first);
+}
+
+/* The word ends as a hash of the order in which the threads arrived. Atomics with a result can
+ * pause a thread, and so take another path through the executor than those without. */
+static uint32_t order_of_arrival(const char *atomic, uint64_t atomics_seed)
+{
+    char body[256];
+
+    snprintf(body, sizeof body,
+             "ld.u32 %%r1, [%%buffer+4]; mad.lo.u32 %%r1, %%r1, 31, %%thread;"
+             "st.u32 [%%buffer+4], %%r1; %s",
+             atomic);
+    memset(&buffer, 0, sizeof buffer);
+    expect_success(.threads = 70, .atomics_seed = atomics_seed, .body = body);
+    expect_word(0, *atomic ? 70 * 69 / 2 : 0);
+    return buffer.words[1];
+}
+
+Test(threads, a_seed_shuffles_the_threads_of_a_kernel_with_atomics)
+{
+    const char *atomics[] = {"red.add.u32 [%buffer], %thread;",
+                             "atom.add.u32 %r0, [%buffer], %thread;"};
+    uint32_t ascending = order_of_arrival("", 0);
+
+    cr_expect_eq(order_of_arrival("", 1), ascending);
+    for (size_t i = 0; i < COUNT(atomics); i++) {
+        uint32_t shuffled = order_of_arrival(atomics[i], 1);
+
+        cr_expect_eq(order_of_arrival(atomics[i], 0), ascending);
+        cr_expect_neq(shuffled, ascending);
+        cr_expect_eq(order_of_arrival(atomics[i], 1), shuffled);
+        cr_expect_neq(order_of_arrival(atomics[i], 2), shuffled);
+    }
 }
 
 Test(threads, a_block_may_wait_for_the_one_before_it, .timeout = 60)
