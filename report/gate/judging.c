@@ -26,6 +26,7 @@ const struct option_row judging_option_rows[] = {
     {"--rtol", "number", take_relative, FIELD(tolerance)},
     {"--atol", "number", take_number, FIELD(tolerance.absolute)},
     {"--dtype", "type", take_dtype, FIELD(dtypes)},
+    {"--noise", "report", take_text, FIELD(noise)},
     {"--json", NULL, take_flag, FIELD(json)},
     {"--html", "file", take_text, FIELD(pictures.html)},
     {"--perfetto", "file", take_text, FIELD(pictures.perfetto)},
@@ -38,6 +39,15 @@ static char *read_sealed_folder(const char *path, struct folder *folder)
     char *problem = seal_check_recording(path);
 
     return problem ? problem : folder_read(path, folder);
+}
+
+static struct tolerance tolerance_of(const struct judging *judging,
+                                     const struct judging_options *options)
+{
+    struct tolerance tolerance = options->tolerance;
+
+    tolerance.surveys = &judging->surveys;
+    return tolerance;
 }
 
 static char *compare_folders(struct judging *judging, const char *eager, const char *replay,
@@ -54,9 +64,15 @@ static char *compare_folders(struct judging *judging, const char *eager, const c
             dtype_rules_apply(&dtypes, &folders[i].runs[r]);
     if (!problem && folders[1].run_count)
         problem = refuse_unused_dtype(&dtypes, &folders[1].runs[0]);
+    if (!problem && options->noise)
+        problem = seal_check_recording(options->noise);
+    if (!problem && options->noise)
+        problem = second_eager_survey_folder(
+            &(struct second_eager){options->noise, dtypes, options->tolerance},
+            eager ? &folders[0] : NULL, &folders[1], &judging->surveys);
     if (!problem)
-        problem = rule_on_folders(eager ? &folders[0] : NULL, &folders[1], options->tolerance,
-                                  &judging->ruling);
+        problem = rule_on_folders(eager ? &folders[0] : NULL, &folders[1],
+                                  tolerance_of(judging, options), &judging->ruling);
     return problem;
 }
 
@@ -75,8 +91,14 @@ static char *compare_reports(struct judging *judging, const char *eager, const c
     dtype_rules_apply(&dtypes, &both[0]);
     dtype_rules_apply(&dtypes, &both[1]);
     problem = refuse_unused_dtype(&dtypes, runs.replay);
+    if (!problem && options->noise)
+        problem = seal_check_recording(options->noise);
+    if (!problem && options->noise)
+        problem =
+            second_eager_survey(&(struct second_eager){options->noise, dtypes, options->tolerance},
+                                runs, &judging->surveys);
     if (!problem)
-        judging->ruling = rule_on_reports(runs, options->tolerance);
+        judging->ruling = rule_on_reports(runs, tolerance_of(judging, options));
     return problem;
 }
 
@@ -97,12 +119,14 @@ char *judging_open(struct judging *judging, const char *eager, const char *repla
         problem = (of_folders ? compare_folders : compare_reports)(judging, eager, replay, options);
     if (problem)
         pictures_write_problem(&options->pictures, problem);
+    second_eager_note(&judging->ruling, &judging->surveys);
     return problem;
 }
 
 void judging_close(struct judging *judging)
 {
     ruling_free(&judging->ruling);
+    surveys_free(&judging->surveys);
     for (int i = 0; i < 2; i++) {
         run_free(&judging->runs[i]);
         folder_free(&judging->folders[i]);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "report/gate/command_line.h"
+#include "report/judge/second_eager.h"
 #include "report/picture/pictures.h"
 #include "report/render/render.h"
 
 struct judging_options {
     struct tolerance tolerance;
     struct dtype_rules dtypes;
+    const char *noise; /* a second eager run, or NULL */
     bool json;
     struct pictures pictures;
 };
@@ -20,6 +22,7 @@ extern const struct option_row judging_option_rows[];
     "  --rtol X   a float agrees only if |eager - replay| <= atol + X * |eager|. Without this,\n"  \
     "             the tolerance follows the dtype and the rounding noise of the inputs\n"          \
     "  --atol X   a float within X of the eager one always agrees (default 0)\n"                   \
+    "  --noise R  measure each operation's noise in R, a second eager run, and judge by that\n"    \
     "  --dtype T  read untyped memory as the type T, such as bfloat16; with GLOB=T, all memory\n"  \
     "             of the kernels that fit\n"                                                       \
     "  --json     print the verdict as one JSON object\n" PICTURES_HELP
@@ -28,6 +31,7 @@ extern const struct option_row judging_option_rows[];
 struct judging {
     struct run runs[2]; /* eager and replay, of two reports */
     struct folder folders[2];
+    struct surveys surveys;
     struct ruling ruling;
 };
 

@@ -52,8 +52,9 @@ struct comparison {
     enum doubt doubt;
     enum dtype dtype;
     bool dtype_inferred;
-    bool by_digests; /* then errors are estimates, and counts take in whole chunks */
-    bool partial;    /* some selected elements could not be compared */
+    bool by_digests;           /* then errors are estimates, and counts take in whole chunks */
+    bool differs_off_the_edge; /* by digests: in a chunk that can hold no padding */
+    bool partial;              /* some selected elements could not be compared */
     uint64_t compared;
     uint64_t wrong;
     uint64_t missing;       /* selected elements that the replay's region does not have */

@@ -141,7 +141,10 @@ static void judge_chunk(struct scan *scan, uint64_t chunk, uint64_t chunks)
         return;
     if (dtype_is_float(scan->result.dtype))
         agreement = judge_sketches(scan, chunk, &rel_err);
-    scan->wrong_off_the_edge |= agreement == DIFFERENT && !may_hold_padding(scan, chunk, chunks);
+    bool off_the_edge = !may_hold_padding(scan, chunk, chunks);
+
+    scan->result.differs_off_the_edge |= off_the_edge;
+    scan->wrong_off_the_edge |= off_the_edge && agreement == DIFFERENT;
     tally(&scan->result, (struct element){span.begin, span.begin, 0, 0}, count, rel_err, agreement);
 }
 

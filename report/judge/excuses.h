@@ -12,3 +12,9 @@ struct obstacle doubt_obstacle(struct runs runs, const struct finding *finding);
 
 /* The reason why the graph that made the wrong bytes holds no probes, or NULL. */
 const char *probing_obstacle(struct runs runs, const struct finding *finding);
+
+/* Whether the excuse is a choice that rounding flipped, on the device or on the host. */
+bool parted_by_rounding(struct runs runs, const struct finding *finding);
+
+/* "scale (from model.py line 8 in forward)", for the caller to free. */
+char *operation_in_sentence(const struct run *run, const struct op *op);

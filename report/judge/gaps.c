@@ -115,17 +115,27 @@ static bool step_has_conditions(struct runs runs, uint32_t download, uint32_t *n
     return launches_conditions(runs.replay, step);
 }
 
+static bool repeats(const struct op *download, const struct op *earlier)
+{
+    return earlier && region_count(download) && region_count(earlier) &&
+           download->seen[0].writer == earlier->seen[0].writer &&
+           download->fingerprint == earlier->fingerprint &&
+           op_region(download, 0)->address == op_region(earlier, 0)->address &&
+           op_region(download, 0)->size == op_region(earlier, 0)->size;
+}
+
 static struct obstacle check_eager_downloads(struct runs runs,
                                              const struct examination *examination)
 {
     const struct op *trailing = NULL;
+    const struct op *last_paired = NULL;
     uint32_t next_paired = 0;
     bool steers = false;
 
     for (uint32_t i = 0; i < runs.eager->op_count; i++) {
         const struct op *op = &runs.eager->ops[i];
 
-        if (op_kind(op) != OP_DOWNLOAD)
+        if (op_kind(op) != OP_DOWNLOAD || (op->partner == NO_OP && repeats(op, last_paired)))
             continue;
         if (op->partner == NO_OP && i >= next_paired)
             steers = step_has_conditions(runs, i, &next_paired);
@@ -137,6 +147,7 @@ static struct obstacle check_eager_downloads(struct runs runs,
                                         op->step),
                             "record both runs with the same settings, at PHASESHIM_LEVEL=values");
         trailing = op->partner != NO_OP ? NULL : trailing ? trailing : op;
+        last_paired = op->partner != NO_OP ? op : last_paired;
     }
     return trailing ? unpaired_download(runs.eager, runs.replay, trailing) : (struct obstacle){0};
 }

@@ -1,6 +1,7 @@
 #include "report/judge/intake.h"
 
 #include "report/judge/outputs.h"
+#include "report/judge/survey.h"
 #include "report/read/alloc.h"
 #include "report/read/flow.h"
 
@@ -273,6 +274,8 @@ struct intake intake_gather(const struct pair *pair, const struct marks *marks, 
     struct intake intake = {
         .circumstances = {
             .tolerance = tolerance,
+            .measured = survey_operation(survey_of(tolerance.surveys, pair->runs.eager),
+                                         (uint32_t)(pair->eager - pair->runs.eager->ops)),
             .recent = noise_history_recent(history),
             .other_algorithm = op_kind(pair->eager) == OP_KERNEL && !pair_launched_alike(pair),
             .coarsest_region =
@@ -290,8 +293,9 @@ struct intake intake_gather(const struct pair *pair, const struct marks *marks, 
         if (region->access == ACCESS_WRITE || !list || list->count == 0 ||
             (is_added_by_watch(pair->eager, r) && !has_bit(pair->eager->site->steady, r)))
             continue;
-        intake.circumstances.inputs =
-            noise_merge(intake.circumstances.inputs, gather_noise(&input, list, history));
+        if (!region->write_only)
+            intake.circumstances.inputs =
+                noise_merge(intake.circumstances.inputs, gather_noise(&input, list, history));
         gather_links(&input, list, trail, &intake);
         snapshot_free(&input.eager);
         snapshot_free(&input.replay);

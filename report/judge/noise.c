@@ -2,12 +2,15 @@
 
 #include <math.h>
 
-/* Over the six operations before, noise was seen to grow 2.7 times, and a bug to jump 11. */
-#define GROWTH 5.0
+/* However noisy two eager runs are, an error past this share of the tensor's scale is none. */
+#define MOST_ALLOWED 0.5
 
 /* Rounding errors cancel in a slope, which so stays under their typical size, or twice that after
  * a square. */
 #define GROWTH_OF_SLOPE 3.0
+
+/* The share of choices that rounding is expected to flip, in multiples of its typical error. */
+#define FLIPS_PER_ERROR 10.0
 
 static const struct precision {
     double tolerance;
@@ -108,11 +111,13 @@ struct allowance allowance_for(const struct circumstances *circumstances, enum d
         least = precisions[working].other_algorithm;
     }
     double inherited = inputs->scaled > 0 ? fmax(inputs->scaled, circumstances->recent.scaled) : 0;
+    double measured = fmin(NOISE_GROWTH * circumstances->measured.scaled, MOST_ALLOWED);
 
-    allowance.ceiling = precisions[coarser_dtype(working, inputs->coarsest)].ceiling;
-    allowance.least = least;
-    allowance.uncapped = GROWTH * inherited;
-    allowance.scaled = fmax(least, fmin(GROWTH * inherited, allowance.ceiling));
+    allowance.ceiling = fmax(noise_ceiling(coarser_dtype(working, inputs->coarsest)), measured);
+    allowance.least = fmax(least, fmin(NOISE_GROWTH * circumstances->measured.typical, measured));
+    allowance.uncapped = NOISE_GROWTH * inherited;
+    allowance.scaled =
+        fmax(fmax(least, measured), fmin(NOISE_GROWTH * inherited, allowance.ceiling));
     return allowance;
 }
 
@@ -123,7 +128,8 @@ double collective_excess(const struct circumstances *circumstances, struct allow
     if (allowance.tolerance.relative_given || !errors_are_broad(error) || are_probabilities(error))
         return 0;
     double recent = inputs->scaled > 0 ? circumstances->recent.typical : 0;
-    double spread = error.typical / fmax(allowance.least, GROWTH * fmax(inputs->typical, recent));
+    double spread =
+        error.typical / fmax(allowance.least, NOISE_GROWTH * fmax(inputs->typical, recent));
     double shift = fabs(error.slope) / fmax(allowance.least, GROWTH_OF_SLOPE * inputs->typical);
 
     /* A subtraction that cancels leaves the same errors on smaller values. */
@@ -147,8 +153,8 @@ struct noise noise_of_unseen(const struct circumstances *circumstances, enum dty
     if (circumstances->other_algorithm) {
         enum dtype working = coarser_dtype(dtype, circumstances->coarsest_region);
 
-        noise.scaled = fmax(noise.scaled, precisions[working].other_algorithm / GROWTH);
-        noise.typical = fmax(noise.typical, precisions[working].other_algorithm / GROWTH);
+        noise.scaled = fmax(noise.scaled, precisions[working].other_algorithm / NOISE_GROWTH);
+        noise.typical = fmax(noise.typical, precisions[working].other_algorithm / NOISE_GROWTH);
         noise.coarsest = coarser_dtype(noise.coarsest, working);
         noise.explained |= dtype_is_float(working);
     }
@@ -168,8 +174,16 @@ bool noise_was_magnified(const struct circumstances *circumstances, struct allow
     if (error.scaled > allowance.ceiling || circumstances->takes_difference)
         return false;
     if (!error.has_negatives && (slight || probabilities) &&
-        error.scaled <= GROWTH * (slight ? inputs->absolute : inputs->in_exponent))
+        error.scaled <= NOISE_GROWTH * (slight ? inputs->absolute : inputs->in_exponent))
         return true;
     return (slight || error.scaled <= 2 * allowance.scaled) &&
-           error.absolute <= GROWTH * inputs->absolute && fabs(error.slope) <= allowance.scaled;
+           error.absolute <= NOISE_GROWTH * inputs->absolute &&
+           fabs(error.slope) <= allowance.scaled;
+}
+
+bool rounding_may_flip(struct error_profile scores, uint64_t flipped, uint64_t choices)
+{
+    double expected = FLIPS_PER_ERROR * scores.typical * (double)choices;
+
+    return expected >= 0.01 && (double)flipped <= 1 + 5 * expected;
 }

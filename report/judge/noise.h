@@ -4,6 +4,9 @@
 
 #include "kernels/dtype.h"
 
+/* Over the six operations before, noise was seen to grow 2.7 times, and a bug to jump 11. */
+#define NOISE_GROWTH 5.0
+
 /* The rounding error that some memory is known to carry. */
 struct noise {
     double scaled;  /* an element's error over the larger of its size and its tensor's RMS */
@@ -20,18 +23,26 @@ struct noise {
 /* Of memory whose digests differ as bfloat16 would by rounding, and whose type is not known. */
 #define UNTYPED_NOISE ((struct noise){.coarsest = DTYPE_BFLOAT16, .blind = true})
 
+/* How far an output differed between two eager runs. All 0 where that was not measured. */
+struct spread {
+    double scaled;
+    double typical;
+    bool exact; /* it was bit for bit the same in every step, and its kernel never varied */
+};
+
 /* The user's own test of an element. */
 struct tolerance {
     double relative;
     double absolute;
-    bool relative_given; /* then that test is final */
+    bool relative_given;           /* then that test is final */
+    const struct surveys *surveys; /* from --noise, or NULL */
 };
 
 /* An element is wrong if it fails the tolerance and its scaled error exceeds `scaled` too. */
 struct allowance {
     struct tolerance tolerance;
     double scaled;
-    double least;    /* `scaled`, were the inputs equal */
+    double least;    /* for the errors taken together, were the inputs equal */
     double uncapped; /* and were there no ceiling */
     double ceiling;  /* rounding never gets this far */
 };
@@ -48,6 +59,7 @@ struct circumstances {
     struct tolerance tolerance;
     struct noise inputs;
     struct noise recent;
+    struct spread measured;     /* of the output in question, or else the most of any */
     bool other_algorithm;       /* another kernel or grid, so another order of summation */
     bool takes_difference;      /* an input is wrong by more than rounding */
     enum dtype coarsest_region; /* of all that it touches */
@@ -111,3 +123,6 @@ struct noise noise_of_unseen(const struct circumstances *circumstances, enum dty
  * exponential. */
 bool noise_was_magnified(const struct circumstances *circumstances, struct allowance allowance,
                          struct error_profile error);
+
+/* Whether it is plausible that these errors alone changed so many of the choices made from them. */
+bool rounding_may_flip(struct error_profile scores, uint64_t flipped, uint64_t choices);

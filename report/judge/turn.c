@@ -1,6 +1,7 @@
 #include "report/judge/turn.h"
 
 #include "report/judge/sharing.h"
+#include "report/judge/survey.h"
 
 /* Noise above this can hide a real error; float32 noise stays far below. */
 #define COARSE_NOISE 1e-3
@@ -17,16 +18,17 @@ static struct comparison compare_padded(const struct turn *turn, uint32_t region
     enum write write = turn->outputs[region].write;
     struct grouping *grouping =
         &pair->runs.eager->owner_groupings[op_region(pair->eager, region)->owner];
-    struct comparison plain =
-        compare_output(pair, region, write, likely, &turn->intake.circumstances);
+    struct circumstances circumstances = turn->intake.circumstances;
+
+    circumstances.measured = turn->outputs[region].measured;
+    struct comparison plain = compare_output(pair, region, write, likely, &circumstances);
 
     if (grouping->rows || plain.agreement != DIFFERENT)
         return plain;
     *grouping = grouping_from_inputs(pair, region);
     if (!grouping->rows)
         return plain;
-    struct comparison grouped =
-        compare_output(pair, region, write, likely, &turn->intake.circumstances);
+    struct comparison grouped = compare_output(pair, region, write, likely, &circumstances);
 
     if (grouped.wrong <= plain.wrong)
         return grouped;
@@ -46,6 +48,8 @@ static bool may_be_another_writers(const struct pair *pair, uint32_t region,
 void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
 {
     const struct pair *pair = &turn->pair;
+    const struct survey *survey =
+        survey_of(turn->intake.circumstances.tolerance.surveys, pair->runs.eager);
 
     for (uint32_t r = 0; r < region_count(pair->eager); r++) {
         const struct region *region = op_region(pair->eager, r);
@@ -60,6 +64,7 @@ void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
         if (output->write == WRITE_NONE)
             continue;
         turn->has_output = true;
+        output->measured = survey_output(survey, turn->index, r);
         if (both_probed(pair) && pair->counterpart[r] != NO_REGION)
             output->comparison = compare_padded(turn, r, likely);
 

@@ -10,6 +10,7 @@ enum check { CHECK_NONE, CHECK_PARTLY, CHECK_FULLY };
 struct output {
     enum write write;
     bool hidden; /* it may have been written, and no probe saw */
+    struct spread measured;
     struct comparison comparison;
 };
 
