@@ -74,3 +74,5 @@ if get_option('standin')
     dependencies: [program_support, cupti_headers],
   )
 endif
+
+executable('tiny_model', 'tiny_model.c', dependencies: program_support, link_depends: driver_to_build)
