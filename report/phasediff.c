@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "report/doctor/doctor.h"
 #include "report/gate/commands.h"
 #include "report/gate/judging.h"
 #include "report/inspect/commands.h"
@@ -12,6 +13,7 @@ static const char help[] =
     "   or: phasediff [OPTION]... RUN.json\n"
     "   or: phasediff run|record|check ...\n"
     "   or: phasediff list|show|dump|map ...\n"
+    "   or: phasediff doctor|where\n"
     "Name the first kernel that a run with CUDA graphs got wrong, and list failed phase asserts.\n"
     "A run alone has its replays compared with its own direct passes over the same data.\n"
     "For a program of several processes, give folders of reports in place of the files.\n"
@@ -34,6 +36,10 @@ static const char help[] =
     "  dump       one tensor, as a .npy file\n"
     "  map        each eager launch with its graph node\n"
     "\n"
+    "About this installation:\n"
+    "  doctor     check it and the machine, and say what to fix\n"
+    "  where      print the path of its shim\n"
+    "\n"
     "Exit status: 0 match, 1 diverged or hazard, 2 inconclusive or an error.\n";
 
 /* Each is given the words from its name on, and gives the exit status. */
@@ -41,10 +47,8 @@ static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"run", run_command},
-    {"record", record_command},
-    {"check", check_command},
-    {0},
+    {"run", run_command},       {"record", record_command}, {"check", check_command},
+    {"doctor", doctor_command}, {"where", where_command},   {0},
 };
 
 struct paths {
