@@ -53,21 +53,29 @@ def parse_options():
     return options
 
 
-def wanted_faults(options):
-    """Gives pairs of a setting and a fault's number."""
+def draw_faults(gpu, options):
+    """Gives pairs of a setting and the truth about a fault."""
+
+    def find(numbers):
+        return find_faults(gpu, options.seed, numbers, options.jobs)
+
     if options.only:
         matches = filter(None, map(INJECTED.fullmatch, options.only))
-        return sorted({(match[1], int(match[3])) for match in matches})
-    counts = dict.fromkeys(SETTINGS, min(options.subset, options.count)) | {"values": options.count}
-    return [(setting, number + 1) for setting, count in counts.items() for number in range(count)]
+        wanted = sorted({(match[1], int(match[3])) for match in matches})
+        truths = {truth["number"]: truth for truth in find({number for _, number in wanted})}
+        return [(setting, truths[number]) for setting, number in wanted]
+    truths = find(range(1, options.count + 1))
+    # Few faults start in the cache, and they are the ones that its size can hide.
+    cache_first = sorted(truths, key=lambda truth: not truth["in_cache"])
+    subsets = {"digest": truths[: options.subset], "large-cache": cache_first[: options.subset]}
+    chosen = {"values": truths} | subsets
+    return [(setting, truth) for setting in chosen for truth in chosen[setting]]
 
 
 def make_plan(gpu, options):
-    faults, plan = wanted_faults(options), Plan()
-    numbers = sorted({number for _, number in faults})
-    truths = dict(zip(numbers, find_faults(gpu, options.seed, numbers, options.jobs), strict=True))
-    for setting, number in faults:
-        plan.add_fault(setting, truths[number])
+    plan = Plan()
+    for setting, truth in draw_faults(gpu, options):
+        plan.add_fault(setting, truth)
     if not options.no_programs:
         plan.add_programs()
     return plan

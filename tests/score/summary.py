@@ -48,8 +48,9 @@ def summarise(results, seed, gpu):
         for result in results
         if not all(result["marks"].values())
     ]
-    score = {"schema": 1, "gpu": gpu, "seed": seed, "groups": groups, "misses": misses}
-    return score | {"missed_targets": missed_targets(groups)}
+    discarded = sum(each.get("discarded", 0) for each in results if each["group"] == "values")
+    score = {"schema": 1, "gpu": gpu, "seed": seed, "discarded": discarded, "groups": groups}
+    return score | {"misses": misses, "missed_targets": missed_targets(groups)}
 
 
 def row(name, counts):
@@ -81,4 +82,6 @@ def lines(score):
             yield from (row(f"  {kind}", counts) for kind, counts in kinds if counts["faults"])
     missed = ", ".join(score["missed_targets"])
     outcome = f"targets missed: {missed}" if missed else "all targets are met"
-    yield f"\nseed {score['seed']}, on the {score['gpu']} GPU; {outcome}"
+    yield f"\nseed {score['seed']}, on the {score['gpu']} GPU"
+    yield f"draws left out, since they changed no value or stopped the server: {score['discarded']}"
+    yield outcome

@@ -30,13 +30,15 @@ class Operation:
     last_node: int
     last_copy: int
     span: slice
+    uses_cache: bool
 
 
 class Tape(TorchFunctionMode):
     """Its memory is not the graph's, so the graph reuses its own just as it does with no tape."""
 
-    def __init__(self, rows):
+    def __init__(self, rows, layers):
         super().__init__()
+        self.caches = [cache for layer in layers for cache in (layer.keys, layer.values)]
         self.rows, self.used, self.operations = rows, 0, []
         self.memory = torch.empty(TAPE_BYTES, dtype=torch.uint8, device="cuda")
 
@@ -47,7 +49,9 @@ class Tape(TorchFunctionMode):
         if node != (self.operations[-1].last_copy if self.operations else None):
             is_store = function is torch.Tensor.__setitem__
             span = self.keep(args[0][:PADDING_SLOT] if is_store else result[: self.rows])
-            self.operations.append(Operation(self.place(), node, last_captured(stream), span))
+            uses_cache = any(args[0] is cache for cache in self.caches)
+            last_copy = last_captured(stream)
+            self.operations.append(Operation(self.place(), node, last_copy, span, uses_cache))
         return result
 
     def keep(self, values):
@@ -69,9 +73,9 @@ class Tape(TorchFunctionMode):
 
 
 class TapedDecoder(GraphDecoder):
-    def __init__(self, rows, *arguments):
-        self.tape, self.tapes = Tape(rows), []
-        super().__init__(*arguments)
+    def __init__(self, rows, served, *arguments):
+        self.tape, self.tapes = Tape(rows, served.layers), []
+        super().__init__(served, *arguments)
 
     def capture(self, *arguments):
         with self.tape:
@@ -144,16 +148,15 @@ def find_fault(seed, number):
             bad, _ = run_taped(workload, fault)
             if results(bad) != results(good):
                 break
+    named = [(good.tape.operations[each], replay) for each, replay in suspects(fault, good, bad)]
     return {
         "number": number,
         "workload": dataclasses.asdict(workload),
         "fault": dataclasses.asdict(fault),
         "discarded": attempt,
         "right_reads": [fingerprint(read) for read in reads],
-        "suspects": [
-            {**good.tape.operations[operation].place, "replay": replay}
-            for operation, replay in suspects(fault, good, bad)
-        ],
+        "suspects": [{**operation.place, "replay": replay} for operation, replay in named],
+        "in_cache": any(operation.uses_cache for operation, _ in named),
     }
 
 
