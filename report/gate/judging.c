@@ -92,8 +92,6 @@ static char *compare_reports(struct judging *judging, const char *eager, const c
     dtype_rules_apply(&dtypes, &both[1]);
     problem = refuse_unused_dtype(&dtypes, runs.replay);
     if (!problem && options->noise)
-        problem = seal_check_recording(options->noise);
-    if (!problem && options->noise)
         problem =
             second_eager_survey(&(struct second_eager){options->noise, dtypes, options->tolerance},
                                 runs, &judging->surveys);

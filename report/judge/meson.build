@@ -27,6 +27,7 @@ judge_sources = files(
   'passes.c',
   'peers.c',
   'readings.c',
+  'ranking.c',
   'retake.c',
   'roster.c',
   'ruling.c',

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/judge/outputs.h"
+#include "report/judge/ranking.h"
 
 /* Larger parameters are structs, whose padding holds stack junk. */
 enum { LARGEST_SCALAR = 8 };
@@ -70,10 +71,12 @@ bool device_broke_tie(struct runs runs, const struct finding *finding)
 {
     struct pair pair;
 
-    if (!finding->inputs.near_tie)
+    if (op_kind(finding->eager) != OP_KERNEL || finding->inputs.state == INPUTS_DIFFER)
         return false;
     pair_open(runs, (uint32_t)(finding->eager - runs.eager->ops), &pair);
-    return !lags_in_an_argument(&pair);
+    return (finding->inputs.near_tie ||
+            ranking_has_tie(&pair, (uint32_t)(finding->region - op_region(pair.eager, 0)))) &&
+           !lags_in_an_argument(&pair);
 }
 
 static bool scores_are_tied(const struct pair *download, const struct comparison *scores,
