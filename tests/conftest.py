@@ -64,3 +64,18 @@ def module_gpu(pytestconfig, tmp_path_factory):
     folder = tmp_path_factory.mktemp("shared")
     with contextlib.closing(Gpu(pytestconfig.stash[MACHINE], folder)) as runner:
         yield runner
+
+
+@pytest.fixture
+def log_answer(request):
+    """Takes a line that is printed after the tests, on a real GPU or with --verbose."""
+    return lambda line: request.node.user_properties.append(("answer", line))
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    reports = [*terminalreporter.getreports("passed"), *terminalreporter.getreports("failed")]
+    lines = [line for report in reports for key, line in report.user_properties if key == "answer"]
+    if lines and (config.stash[MACHINE].real_gpu or config.getoption("verbose") > 0):
+        terminalreporter.section("answers")
+        for line in sorted(lines, key=lambda line: line.split(",")[0]):
+            terminalreporter.line(line)

@@ -6,6 +6,7 @@ if criterion.found()
 endif
 if not get_option('tests').disabled()
   subdir('programs')
+  subdir('questions')
 endif
 subdir('corpus')
 subdir('frameworks')

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from harness import BUILD, REPO, Recording, compare
+from harness import BUILD, REPO, Recording, attached, compare
 
 FOLDER = REPO / "tests/frameworks"
 
@@ -79,7 +79,9 @@ def run(module_gpu):
     @functools.cache
     def run_once(name, *arguments, record=True):
         program = PROGRAMS[name]
-        return module_gpu.run(program.path, *arguments, record=record, env=compilers | program.env)
+        timing = {"PHASESHIM_CUPTI": "timing"} if arguments == ("replay",) else {}
+        env = compilers | timing | program.env
+        return module_gpu.run(program.path, *arguments, record=record, env=env)
 
     return run_once
 
@@ -111,6 +113,17 @@ def test_shim_leaves_the_output_alone(run, name, mode):
     plain = run(name, mode, record=False)
     assert plain.stdout
     assert run(name, mode).stdout == plain.stdout
+
+
+@every_program
+def test_every_kernel_that_cupti_sees_passed_a_hook(run, log_answer, name):
+    recording = attached(Recording(run(name, "replay").report))
+    seen = [time for time in recording.of_type("time") if "own" not in time]
+    hooked = {record.get("correlation") for record in recording.of_type("op", "replay")}
+    missed = sum(time["correlation"] not in hooked for time in seen)
+    missed += len(recording.of_type("bypass"))
+    log_answer(f"{name}, kernels past the hooks: {missed} of {len(seen)}")
+    assert (missed, bool(seen)) == (0, True)
 
 
 @programs("torch_compile")
