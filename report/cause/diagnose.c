@@ -82,15 +82,31 @@ static uint64_t subject_of(const struct scene *scene, struct candidate best)
     return bits;
 }
 
-struct diagnosis diagnose(const struct verdict *verdict, const struct reading *readings,
-                          const struct difference *root, struct finding *finding)
+/* The node that wrote the victim's input in both runs, and whose own error went unseen. */
+static struct access_to unseen_culprit(const struct scene *scene)
 {
-    struct scene scene;
+    const struct op *victim = scene->pair.eager;
 
-    scene_open(verdict, readings, finding, root, &scene);
-    struct candidate best = best_candidate(&scene);
+    for (const struct lead *lead = scene->leads; lead < scene->leads + scene->lead_count; lead++)
+        if (lead->delivered && lead->twin.op == lead->write.op && in_graph(lead->twin.op) &&
+            lead->eager_write.op->partner != NO_OP)
+            return lead->eager_write;
+    for (const struct op *op = victim;
+         scene->eager_span.end && op-- > scene->runs.eager->ops + scene->eager_span.begin;)
+        for (uint32_t v = 0; op->partner != NO_OP && v < region_count(victim); v++) {
+            const struct region *region = unseen_write_to(op, victim, v);
 
-    finding->also_possible = others_that_fit(&scene, best);
+            if (region)
+                return (struct access_to){op, region, region->address};
+        }
+    return (struct access_to){0};
+}
+
+/* Takes over the candidate's evidence. */
+static struct diagnosis conclude(const struct scene *scene, struct candidate best,
+                                 struct finding *finding)
+{
+    finding->also_possible = others_that_fit(scene, best);
     if (best.cause == CAUSE_UNKNOWN)
         return (struct diagnosis){0};
     finding->cause = best.cause;
@@ -99,9 +115,56 @@ struct diagnosis diagnose(const struct verdict *verdict, const struct reading *r
                       : best.lead     ? best.lead->writer
                                       : (struct writer){0};
     finding->origin_is_eager = best.fit.origin_is_eager;
-    finding->graph_launch = best.cause == CAUSE_FROZEN_SHAPE ? scene.launch : NULL;
+    finding->graph_launch = best.cause == CAUSE_FROZEN_SHAPE ? scene->launch : NULL;
     free(finding->advice);
     finding->advice =
         must_format("%s", best.fit.advice ? best.fit.advice : usual_fixes[best.cause]);
-    return (struct diagnosis){best.fit.strength, subject_of(&scene, best)};
+    return (struct diagnosis){best.fit.strength, subject_of(scene, best)};
+}
+
+/* Asks the rules about the writer in the victim's place. */
+static struct diagnosis diagnose_writer(const struct verdict *verdict, const struct scene *victims,
+                                        struct access_to write, struct difference root,
+                                        struct finding *finding)
+{
+    struct runs runs = verdict->runs;
+    struct finding writers = {
+        .eager = write.op, .replay = &runs.replay->ops[write.op->partner], .region = write.region};
+    struct scene scene;
+
+    root.op = (uint32_t)(write.op - runs.eager->ops);
+    root.region = region_index(write.op, write.region);
+    writers.inputs = inputs_explain(runs, &root);
+    scene_open(verdict, victims->readings, &writers, &root, &scene);
+    struct candidate best = best_candidate(&scene);
+    char *own = best.fit.evidence;
+    struct diagnosis diagnosis = {0};
+
+    if (best.fit.strength >= STRENGTH_LIKELY) {
+        best.fit.evidence = must_format("The fault is in its input's writer, %s. %s",
+                                        op_phrase(runs.replay, writers.replay).text, own);
+        diagnosis = conclude(&scene, best, finding);
+        if (!finding->origin.op)
+            finding->origin = (struct writer){.op = writers.replay};
+    }
+    free(own);
+    return diagnosis;
+}
+
+struct diagnosis diagnose(const struct verdict *verdict, const struct reading *readings,
+                          const struct difference *root, struct finding *finding)
+{
+    struct scene scene;
+
+    scene_open(verdict, readings, finding, root, &scene);
+    struct candidate best = best_candidate(&scene);
+    struct access_to write =
+        best.fit.strength < STRENGTH_LIKELY ? unseen_culprit(&scene) : (struct access_to){0};
+    struct diagnosis diagnosis =
+        write.op ? diagnose_writer(verdict, &scene, write, *root, finding) : (struct diagnosis){0};
+
+    if (!diagnosis.strength)
+        return conclude(&scene, best, finding);
+    free(best.fit.evidence);
+    return diagnosis;
 }

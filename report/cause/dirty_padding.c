@@ -20,6 +20,17 @@ static bool is_extra_write(const struct scene *scene, const struct lead *lead)
            lead->write.region->address + offset == lead->write.address;
 }
 
+/* Padding is usually harmless, so it yields to whatever else is new in this launch. */
+static bool has_rival(const struct scene *scene)
+{
+    const struct scalars *scalars = &scene->scalars;
+
+    return scene->finding->inputs.state == INPUTS_UNCHECKED ||
+           (scene->lead_count && scene->leads[0].strength >= STRENGTH_LIKELY) ||
+           (scalars->best.strength >= STRENGTH_LIKELY &&
+            (scalars->best.is_float || scalars->new_integers == 1));
+}
+
 static struct fit fit_padded_read(const struct scene *scene)
 {
     const struct scalars *scalars = &scene->scalars;
@@ -30,9 +41,7 @@ static struct fit fit_padded_read(const struct scene *scene)
         return POSSIBLE_FIT;
     if (gap.subject)
         return (struct fit){
-            scene->finding->inputs.state == INPUTS_UNCHECKED || scalars->new_integers == 1
-                ? STRENGTH_WEAK
-                : STRENGTH_LIKELY,
+            has_rival(scene) ? STRENGTH_WEAK : STRENGTH_LIKELY,
             .evidence = must_format("In the graph %s %" PRIu64 " %s, and in the eager run %" PRIu64
                                     ". The real rows agree going in and not coming out, so the "
                                     "others reach the result.",

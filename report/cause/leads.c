@@ -43,7 +43,13 @@ static struct access_to write_by(const struct op *op, uint64_t address)
 
 static struct writer writer_of(const struct run *run, struct access_to read, uint32_t width)
 {
-    return last_writer(run, read.op, region_index(read.op, read.region), offset_of(read), width);
+    uint32_t region = region_index(read.op, read.region);
+    struct writer seen = last_writer(run, read.op, region, offset_of(read), width, false);
+
+    /* In an arena, every kernel with a lower pointer could reach the bytes. */
+    return seen.op && !owner_is_buffer(run, read.region)
+               ? seen
+               : last_writer(run, read.op, region, offset_of(read), width, true);
 }
 
 /* A kernel that fills a new tensor with the bytes that its memory held already changes nothing. */
@@ -175,6 +181,26 @@ static bool is_delivered(const struct lead *lead)
     return false;
 }
 
+/* Work that only the replay run does may have moved the bytes over in another layout. */
+static bool may_be_rearranged(const struct lead *lead)
+{
+    for (const struct op *op = lead->write.op > lead->twin.op ? lead->write.op : lead->twin.op + 1;
+         op < lead->read.op; op++) {
+        bool takes = false;
+        bool gives = false;
+
+        for (uint32_t r = 0; op->partner == NO_OP && !in_graph(op) && r < region_count(op); r++) {
+            takes |= has_bit(op->site->steady, r) &&
+                     op_region(op, r)->address == lead->twin.region->address;
+            gives |= has_bit(op->site->writes, r) &&
+                     op_region(op, r)->address == lead->read.region->address;
+        }
+        if (takes && gives && lead->twin.region->address != lead->read.region->address)
+            return true;
+    }
+    return false;
+}
+
 /* Junk pointers and scratch differ in launches that agree, too. */
 static bool differed_harmlessly(const struct scene *scene, const struct region *region,
                                 const struct difference *root)
@@ -186,7 +212,9 @@ static bool differed_harmlessly(const struct scene *scene, const struct region *
     if (!eager)
         return false;
     pair_open(scene->runs, node->partner, &pair);
-    return input_explain(&pair, region_index(pair.eager, eager), root).state == INPUTS_DIFFER;
+    struct inputs input = input_explain(&pair, region_index(pair.eager, eager), root);
+
+    return input.state == INPUTS_DIFFER && input.written_last && !input.perhaps_unread;
 }
 
 /* A kernel reads only part of what it points to, and an output's old content perhaps not at all. */
@@ -228,7 +256,8 @@ static struct lead follow(const struct scene *scene, const struct inputs *input,
         lead.write.op && in_graph(lead.write.op) && lead.write.op->launch == pair->replay->launch)
         lead.twin = (struct access_to){0};
     lead.delivered = lead.twin.op && is_delivered(&lead);
-    lead.strength = weigh(scene, input, &lead);
+    lead.strength = went_elsewhere(&lead) && may_be_rearranged(&lead) ? STRENGTH_POSSIBLE
+                                                                      : weigh(scene, input, &lead);
     return lead;
 }
 
@@ -245,10 +274,48 @@ static void add_lead(struct scene *scene, struct lead lead)
     scene->lead_count += scene->lead_count < MOST_LEADS;
 }
 
+/* In an arena a buffer most likely ends where another kernel of the step has a pointer. */
+static uint64_t bytes_before_neighbour(const struct run *run, const struct op *reader,
+                                       const struct region *region)
+{
+    uint64_t bytes = region->size;
+
+    for (int direction = -1; direction <= 1; direction += 2)
+        for (uint32_t i = (uint32_t)(reader - run->ops);
+             i < run->op_count && run->ops[i].step == reader->step; i += direction)
+            for (uint32_t r = 0;
+                 op_kind(&run->ops[i]) == OP_KERNEL && r < region_count(&run->ops[i]); r++)
+                if (has_bit(run->ops[i].site->steady, r) &&
+                    op_region(&run->ops[i], r)->address > region->address)
+                    bytes = smaller(bytes, op_region(&run->ops[i], r)->address - region->address);
+    return bytes;
+}
+
+/* What differs only further on may be a neighbour's, and so counts as differing elsewhere. */
+static struct inputs explain_nearest(const struct scene *scene, uint32_t index,
+                                     const struct difference *root)
+{
+    const struct region *region = op_region(scene->pair.eager, index);
+    struct inputs whole = input_explain(&scene->pair, index, root);
+    struct pair near = scene->pair;
+
+    if (whole.state < INPUTS_DIFFER_ELSEWHERE || owner_is_buffer(scene->runs.eager, region))
+        return whole;
+    near.limit[index] =
+        smaller(near.limit[index], bytes_before_neighbour(scene->runs.eager, near.eager, region));
+    struct inputs input = input_explain(&near, index, root);
+
+    whole.state = INPUTS_DIFFER_ELSEWHERE;
+    return input.state >= INPUTS_DIFFER_ELSEWHERE &&
+                   (input.state == INPUTS_DIFFER || !whole.written_last)
+               ? input
+               : whole;
+}
+
 void leads_gather(struct scene *scene, const struct difference *root)
 {
     for (uint32_t r = 0; r < region_count(scene->pair.eager); r++) {
-        struct inputs input = input_explain(&scene->pair, r, root);
+        struct inputs input = explain_nearest(scene, r, root);
 
         if (input.state < INPUTS_DIFFER_ELSEWHERE || !input.comparison.wrong)
             continue;

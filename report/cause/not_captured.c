@@ -42,12 +42,9 @@ static struct fit fit_unseen_input(const struct scene *scene)
     const struct op *victim = scene->pair.eager;
 
     for (const struct op *op = victim; op-- > scene->runs.eager->ops + scene->eager_span.begin;)
-        for (uint32_t r = 0; op->partner == NO_OP && r < region_count(op); r++)
-            for (uint32_t v = 0; op_kind(op) == OP_KERNEL && v < region_count(victim); v++)
-                if (!victim->seen[v].before && has_bit(op->site->steady, r) &&
-                    op_region(op, r)->access != ACCESS_READ &&
-                    op_region(op, r)->owner == op_region(victim, v)->owner)
-                    return lacking(scene, op, STRENGTH_LIKELY);
+        for (uint32_t v = 0; op->partner == NO_OP && v < region_count(victim); v++)
+            if (unseen_write_to(op, victim, v))
+                return lacking(scene, op, STRENGTH_LIKELY);
     return NO_FIT;
 }
 

@@ -4,7 +4,7 @@
 
 #include "report/cause/scene.h"
 
-enum { WORD = 4, WIDE = 8 };
+enum { WORD = 4, WIDE = 8, LONG_STRUCT = 64 };
 
 /* Numbers that programs pass are far from the ends of the range; integers read as floats are not.
  */
@@ -193,6 +193,12 @@ void scalars_gather(struct scene *scene)
         if (scalar.is_wide)
             at = scalar.offset + WORD;
     }
+    /* Where other words of a long struct changed with it, it may be junk, or part of a size. */
+    struct span parameter = parameter_at(&both[0], scene->scalars.best.offset);
+
+    if (scene->scalars.best.strength == STRENGTH_SURE && scene->scalars.new_integers > 1 &&
+        parameter.end - parameter.begin > LONG_STRUCT)
+        scene->scalars.best.strength = STRENGTH_LIKELY;
     snapshot_free(&both[0].bytes);
     snapshot_free(&both[1].bytes);
 }

@@ -52,6 +52,20 @@ bool reads_other_memory(const struct access_to *write)
     return false;
 }
 
+const struct region *unseen_write_to(const struct op *kernel, const struct op *reader,
+                                     uint32_t region)
+{
+    if (op_kind(kernel) != OP_KERNEL || reader->seen[region].before ||
+        !has_bit(reader->site->steady, region))
+        return NULL;
+    for (uint32_t r = 0; r < region_count(kernel); r++)
+        if (has_bit(kernel->site->steady, r) && op_region(kernel, r)->access != ACCESS_READ &&
+            !kernel->seen[r].before &&
+            op_region(kernel, r)->owner == op_region(reader, region)->owner)
+            return op_region(kernel, r);
+    return NULL;
+}
+
 bool owner_is_buffer(const struct run *run, const struct region *region)
 {
     if (region->rank || region->bounds == BOUNDS_TENSOR || region->bounds == BOUNDS_BLOCK)

@@ -104,6 +104,11 @@ uint32_t count_alike(const struct run *run, struct stretch stretch, const struct
 /* Whether what it writes depends on other device memory. A fill's or an upload's does not. */
 bool reads_other_memory(const struct access_to *write);
 
+/* The region through which a kernel may write one of the reader's that was too large to probe, or
+ * NULL. */
+const struct region *unseen_write_to(const struct op *kernel, const struct op *reader,
+                                     uint32_t region);
+
 /* Whether the region's owner is one buffer, and not an arena of many. */
 bool owner_is_buffer(const struct run *run, const struct region *region);
 

@@ -47,7 +47,10 @@ static uint64_t filled_bytes(const struct run *run, const struct op *reader,
 
     for (uint32_t r = 0; writer && r < region_count(writer); r++)
         if (op_region(writer, r)->address == region->address && has_bit(writer->site->writes, r))
-            return writer->seen[r].written.begin < CHANCE_BYTES ? writer->seen[r].written.end : 0;
+            return writer->seen[r].written.begin < CHANCE_BYTES
+                       ? (writer->seen[r].written.end + CHANCE_BYTES - 1) / CHANCE_BYTES *
+                             CHANCE_BYTES
+                       : 0;
     return 0;
 }
 
@@ -68,7 +71,7 @@ static void compare_fillings(struct scene *scene, uint32_t index)
             most = larger(most,
                           filled_bytes(runs.eager, eager_partner(runs, scene->earlier[i]), other));
     }
-    if (filled && most >= filled + larger(CHANCE_BYTES / 2, filled / CHANCE_SHARE))
+    if (filled && most >= filled + larger(CHANCE_BYTES, filled / CHANCE_SHARE))
         note_gap(scene, (struct size_gap){"an input has", "bytes", filled, most});
 }
 

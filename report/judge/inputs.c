@@ -96,7 +96,7 @@ static bool may_have_written(const struct op *op, uint32_t index, uint32_t owner
 }
 
 struct writer last_writer(const struct run *run, const struct op *reader, uint32_t index,
-                          uint64_t offset, uint32_t width)
+                          uint64_t offset, uint32_t width, bool past_windows)
 {
     const struct region *read = op_region(reader, index);
     struct span bytes = {read->address + offset, read->address + offset + width};
@@ -112,7 +112,8 @@ struct writer last_writer(const struct run *run, const struct op *reader, uint32
                                                         (op_region(op, r)->shared &&
                                                          op_region(op, r)->access != ACCESS_WRITE)};
             if (!suspect.op && op->site != reader->site &&
-                may_have_written(op, r, read->owner, bytes))
+                may_have_written(op, r, read->owner, bytes) &&
+                (past_windows || !op->seen[r].before))
                 suspect.op = op;
         }
     }
@@ -125,10 +126,10 @@ static void name_writers(const struct pair *pair, uint32_t region, struct inputs
     uint32_t width = dtype_size(inputs->comparison.dtype);
 
     inputs->eager_writer =
-        last_writer(pair->runs.eager, pair->eager, region, element->offset, width);
+        last_writer(pair->runs.eager, pair->eager, region, element->offset, width, true);
     inputs->replay_writer =
         last_writer(pair->runs.replay, pair->replay, (uint32_t)pair->counterpart[region],
-                    element->replay_offset, width);
+                    element->replay_offset, width, true);
 }
 
 /* Whether the two indices that the runs chose hold values within each other's rounding. */

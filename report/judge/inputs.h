@@ -46,9 +46,10 @@ struct inputs input_explain(const struct pair *pair, uint32_t region,
                             const struct difference *root);
 
 /* Of `width` bytes at `offset` in the reader's region. It goes by address and not by tensor, since
- * the writer may be a stranger that was given the memory. */
+ * the writer may be a stranger that was given the memory. With `past_windows`, a kernel whose
+ * probes ended short of the bytes is a suspect too. */
 struct writer last_writer(const struct run *run, const struct op *reader, uint32_t index,
-                          uint64_t offset, uint32_t width);
+                          uint64_t offset, uint32_t width, bool past_windows);
 
 /* Where Linux puts a process's heap, libraries and stacks, which junk in a struct points to. */
 static inline bool is_host_address(uint64_t word)
