@@ -1,6 +1,7 @@
 #include "shim/lifetimes.h"
 
 #include "shim/driver.h"
+#include "shim/needs.h"
 #include "shim/recorder.h"
 #include "shim/tracing/tracing.h"
 
@@ -131,10 +132,14 @@ CUresult lifetime_end_release(struct range range, CUresult result)
     if (!range.size)
         return result;
     recorder_lock();
+    struct needed_memory needed = memory_needed(range);
+
     memory_end_release(range, result == CUDA_SUCCESS);
     if (result == CUDA_SUCCESS)
         recorder_note_locked(range_record("free", range));
     recorder_unlock();
+    if (result == CUDA_SUCCESS)
+        needs_end_memory(range, &needed);
     return result;
 }
 

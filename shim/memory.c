@@ -546,7 +546,7 @@ struct needed_memory memory_needed(struct range range)
         range_map_first(&allocations, range.base, range_end(range));
 
     /* One that is not leaving is new: another thread got the address in between. */
-    if (!allocation || !allocation->leaving)
+    if (!allocation || !allocation->leaving || allocation->memory.source_unknown)
         return (struct needed_memory){0};
     const struct memory *memory = &allocation->memory;
     bool is_mapping = memory->kind == MEMORY_MAPPED;

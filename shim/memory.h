@@ -48,6 +48,7 @@ struct memory {
     uint64_t devices;
     uint64_t host_address; /* of host memory that has another address on the device, else 0 */
     const void *source;    /* the pool, module or library that it comes from */
+    bool source_unknown;   /* it is some library's, and is hidden when any is unloaded */
     bool imported;         /* from another process */
     bool shared;           /* imported or exported */
     uint64_t share;        /* its name in every process that has it; 0 if none is known */

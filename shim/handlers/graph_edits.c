@@ -5,6 +5,7 @@
 #include "shim/graph/capture.h"
 #include "shim/graph/shadow.h"
 #include "shim/handlers/handlers.h"
+#include "shim/needs.h"
 #include "shim/recorder.h"
 
 CUresult on_cuGraphExecUpdate(const struct call *call, CUgraphExec exec, CUgraph graph,
@@ -55,14 +56,8 @@ static struct work *require_work(struct work *work)
     return work;
 }
 
-static struct node_edit edit_of(CUgraphNode node, CUresult (*set)(CUgraphNode, const void *),
-                                const void *params, struct work *work)
-{
-    return (struct node_edit){.node = node, .set = set, .params = params, .work = work};
-}
-
 /* A handler for an exec's setter, whose twin `graph_setter` does the same to a graph's node. */
-#define SETTER(name, params, args, graph_setter, work)                                             \
+#define SETTER(name, params, args, graph_setter, work, event)                                      \
     static CUresult mirror_##name(CUgraphNode node, const void *value)                             \
     {                                                                                              \
         return driver.graph_setter(node, (void *)value);                                           \
@@ -71,29 +66,30 @@ static struct node_edit edit_of(CUgraphNode node, CUresult (*set)(CUgraphNode, c
     {                                                                                              \
         CUresult result = REAL(call, name)(exec, node, UNWRAP args);                               \
         if (result == CUDA_SUCCESS)                                                                \
-            shadow_edit(exec, edit_of(node, mirror_##name, value, work));                          \
+            shadow_edit(exec, (struct node_edit){node, mirror_##name, value, work,                 \
+                                                 needs_note_event(event)});                        \
         return result;                                                                             \
     }
 
 // clang-format off
 SETTER(cuGraphExecKernelNodeSetParams_v2, (const CUDA_KERNEL_NODE_PARAMS *value), (value),
-       cuGraphKernelNodeSetParams_v2, require_work(work_from_launch(value)))
+       cuGraphKernelNodeSetParams_v2, require_work(work_from_launch(value)), NULL)
 SETTER(cuGraphExecMemcpyNodeSetParams, (const CUDA_MEMCPY3D *value, CUcontext context), (value, context),
-       cuGraphMemcpyNodeSetParams, require_work(work_of_copy_node(value)))
+       cuGraphMemcpyNodeSetParams, require_work(work_of_copy_node(value)), NULL)
 SETTER(cuGraphExecMemsetNodeSetParams, (const CUDA_MEMSET_NODE_PARAMS *value, CUcontext context), (value, context),
-       cuGraphMemsetNodeSetParams, require_work(work_of_memset_node(value)))
+       cuGraphMemsetNodeSetParams, require_work(work_of_memset_node(value)), NULL)
 SETTER(cuGraphExecHostNodeSetParams, (const CUDA_HOST_NODE_PARAMS *value), (value),
-       cuGraphHostNodeSetParams, NULL)
+       cuGraphHostNodeSetParams, NULL, NULL)
 SETTER(cuGraphExecBatchMemOpNodeSetParams, (const CUDA_BATCH_MEM_OP_NODE_PARAMS *value), (value),
-       cuGraphBatchMemOpNodeSetParams, NULL)
+       cuGraphBatchMemOpNodeSetParams, NULL, NULL)
 SETTER(cuGraphExecEventRecordNodeSetEvent, (CUevent value), (value),
-       cuGraphEventRecordNodeSetEvent, NULL)
+       cuGraphEventRecordNodeSetEvent, NULL, value)
 SETTER(cuGraphExecEventWaitNodeSetEvent, (CUevent value), (value),
-       cuGraphEventWaitNodeSetEvent, NULL)
+       cuGraphEventWaitNodeSetEvent, NULL, value)
 SETTER(cuGraphExecExternalSemaphoresSignalNodeSetParams, (const CUDA_EXT_SEM_SIGNAL_NODE_PARAMS *value), (value),
-       cuGraphExternalSemaphoresSignalNodeSetParams, NULL)
+       cuGraphExternalSemaphoresSignalNodeSetParams, NULL, NULL)
 SETTER(cuGraphExecExternalSemaphoresWaitNodeSetParams, (const CUDA_EXT_SEM_WAIT_NODE_PARAMS *value), (value),
-       cuGraphExternalSemaphoresWaitNodeSetParams, NULL)
+       cuGraphExternalSemaphoresWaitNodeSetParams, NULL, NULL)
 // clang-format on
 
 CUresult on_cuGraphExecKernelNodeSetParams(const struct call *call, CUgraphExec exec,
@@ -106,8 +102,8 @@ CUresult on_cuGraphExecKernelNodeSetParams(const struct call *call, CUgraphExec 
     if (result != CUDA_SUCCESS)
         return result;
     memcpy(&extended, value, sizeof *value);
-    shadow_edit(exec, edit_of(node, mirror_cuGraphExecKernelNodeSetParams_v2, &extended,
-                              require_work(work_from_launch(&extended))));
+    shadow_edit(exec, (struct node_edit){node, mirror_cuGraphExecKernelNodeSetParams_v2, &extended,
+                                         require_work(work_from_launch(&extended)), 0});
     return result;
 }
 
@@ -134,6 +130,13 @@ static struct work *work_of_any_node(const CUgraphNodeParams *params)
     }
 }
 
+static CUevent event_of_any_node(const CUgraphNodeParams *params)
+{
+    if (params->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD)
+        return params->eventRecord.event;
+    return params->type == CU_GRAPH_NODE_TYPE_WAIT_EVENT ? params->eventWait.event : NULL;
+}
+
 CUresult on_cuGraphExecNodeSetParams(const struct call *call, CUgraphExec exec, CUgraphNode node,
                                      CUgraphNodeParams *value)
 {
@@ -142,6 +145,7 @@ CUresult on_cuGraphExecNodeSetParams(const struct call *call, CUgraphExec exec, 
     if (result == CUDA_SUCCESS && value->type == CU_GRAPH_NODE_TYPE_GRAPH)
         shadow_replace_child(exec, node, value->graph.graph);
     else if (result == CUDA_SUCCESS)
-        shadow_edit(exec, edit_of(node, mirror_any_node, value, work_of_any_node(value)));
+        shadow_edit(exec, (struct node_edit){node, mirror_any_node, value, work_of_any_node(value),
+                                             needs_note_event(event_of_any_node(value))});
     return result;
 }

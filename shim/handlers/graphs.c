@@ -4,6 +4,7 @@
 #include "shim/graph/replay.h"
 #include "shim/graph/shadow.h"
 #include "shim/handlers/handlers.h"
+#include "shim/needs.h"
 #include "shim/watch.h"
 
 static CUresult after_begin(CUresult result)
@@ -60,18 +61,37 @@ static CUresult after_add(const CUgraphNode *node, CUresult result)
     return result;
 }
 
+static const void *kernel_handle(CUfunction function, CUkernel kernel)
+{
+    return function ? (void *)function : kernel;
+}
+
+static CUresult after_add_kernel(const CUgraphNode *node, const void *handle)
+{
+    needs_expect_kernel(handle);
+    capture_note_node(*node);
+    needs_expect_kernel(NULL);
+    return CUDA_SUCCESS;
+}
+
 CUresult on_cuGraphAddKernelNode(const struct call *call, CUgraphNode *node, CUgraph graph,
                                  const CUgraphNode *after, size_t count,
                                  const CUDA_KERNEL_NODE_PARAMS_v1 *params)
 {
-    return after_add(node, REAL(call, cuGraphAddKernelNode)(node, graph, after, count, params));
+    CUresult result = REAL(call, cuGraphAddKernelNode)(node, graph, after, count, params);
+
+    return result == CUDA_SUCCESS ? after_add_kernel(node, params->func) : result;
 }
 
 CUresult on_cuGraphAddKernelNode_v2(const struct call *call, CUgraphNode *node, CUgraph graph,
                                     const CUgraphNode *after, size_t count,
                                     const CUDA_KERNEL_NODE_PARAMS *params)
 {
-    return after_add(node, REAL(call, cuGraphAddKernelNode_v2)(node, graph, after, count, params));
+    CUresult result = REAL(call, cuGraphAddKernelNode_v2)(node, graph, after, count, params);
+
+    return result == CUDA_SUCCESS
+               ? after_add_kernel(node, kernel_handle(params->func, params->kern))
+               : result;
 }
 
 CUresult on_cuGraphAddMemcpyNode(const struct call *call, CUgraphNode *node, CUgraph graph,
@@ -105,6 +125,8 @@ static CUresult after_add_any(const CUgraphNode *node, const CUgraphNodeParams *
 {
     if (result != CUDA_SUCCESS)
         return result;
+    if (params->type == CU_GRAPH_NODE_TYPE_KERNEL)
+        return after_add_kernel(node, kernel_handle(params->kernel.func, params->kernel.kern));
     if (params->type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
         capture_note_conditional(*node, params->conditional.phGraph_out, params->conditional.size);
     else if (params->type == CU_GRAPH_NODE_TYPE_GRAPH)
@@ -128,6 +150,22 @@ CUresult on_cuGraphAddNode_v2(const struct call *call, CUgraphNode *node, CUgrap
     return after_add_any(node, params,
                          REAL(call, cuGraphAddNode_v2)(node, graph, after, edges, count, params));
 }
+
+/* A node may be given the same address again, for the buffer that is there now. */
+#define NODE_SETTER(name, type)                                                                    \
+    CUresult on_##name(const struct call *call, CUgraphNode node, type value)                      \
+    {                                                                                              \
+        CUresult result = REAL(call, name)(node, value);                                           \
+        if (result == CUDA_SUCCESS)                                                                \
+            capture_note_edit(node);                                                               \
+        return result;                                                                             \
+    }
+
+NODE_SETTER(cuGraphKernelNodeSetParams, const CUDA_KERNEL_NODE_PARAMS_v1 *)
+NODE_SETTER(cuGraphKernelNodeSetParams_v2, const CUDA_KERNEL_NODE_PARAMS *)
+NODE_SETTER(cuGraphMemcpyNodeSetParams, const CUDA_MEMCPY3D *)
+NODE_SETTER(cuGraphMemsetNodeSetParams, const CUDA_MEMSET_NODE_PARAMS *)
+NODE_SETTER(cuGraphNodeSetParams, CUgraphNodeParams *)
 
 CUresult on_cuGraphClone(const struct call *call, CUgraph *clone, CUgraph graph)
 {
@@ -188,5 +226,14 @@ CUresult on_cuGraphExecDestroy(const struct call *call, CUgraphExec exec)
         shadow_destroy(shadow);
     else if (shadow)
         shadow_put_back(shadow);
+    return result;
+}
+
+CUresult on_cuEventDestroy_v2(const struct call *call, CUevent event)
+{
+    uint32_t need = needs_begin_destroy(event);
+    CUresult result = REAL(call, cuEventDestroy_v2)(event);
+
+    needs_end_destroy(need, RELEASE_EVENT, result);
     return result;
 }

@@ -1,6 +1,15 @@
 /* shim/handlers/launches.c: kernel launches. */
 #include "shim/handlers/handlers.h"
+#include "shim/needs.h"
 #include "shim/watch.h"
+
+static CUresult end_launch(struct watch *watch, CUfunction function, CUresult result)
+{
+    needs_expect_kernel(function);
+    result = watch_end(watch, result);
+    needs_expect_kernel(NULL);
+    return result;
+}
 
 CUresult on_cuLaunchKernel(const struct call *call, CUfunction function, unsigned grid_x,
                            unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
@@ -11,9 +20,9 @@ CUresult on_cuLaunchKernel(const struct call *call, CUfunction function, unsigne
                                       block_z,  shared_bytes, params, extra,  NULL,    NULL};
     struct watch watch = watch_kernel(call, stream, &launch);
 
-    return watch_end(&watch,
-                     REAL(call, cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y,
-                                                block_z, shared_bytes, stream, params, extra));
+    return end_launch(&watch, function,
+                      REAL(call, cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y,
+                                                 block_z, shared_bytes, stream, params, extra));
 }
 
 CUresult on_cuLaunchCooperativeKernel(const struct call *call, CUfunction function, unsigned grid_x,
@@ -25,9 +34,10 @@ CUresult on_cuLaunchCooperativeKernel(const struct call *call, CUfunction functi
                                       block_z,  shared_bytes, params, NULL,   NULL,    NULL};
     struct watch watch = watch_kernel(call, stream, &launch);
 
-    return watch_end(&watch, REAL(call, cuLaunchCooperativeKernel)(function, grid_x, grid_y, grid_z,
-                                                                   block_x, block_y, block_z,
-                                                                   shared_bytes, stream, params));
+    return end_launch(&watch, function,
+                      REAL(call, cuLaunchCooperativeKernel)(function, grid_x, grid_y, grid_z,
+                                                            block_x, block_y, block_z, shared_bytes,
+                                                            stream, params));
 }
 
 CUresult on_cuLaunchKernelEx(const struct call *call, const CUlaunchConfig *config,
@@ -41,5 +51,6 @@ CUresult on_cuLaunchKernelEx(const struct call *call, const CUlaunchConfig *conf
                                  function, config->gridDimX, config->gridDimY, config->gridDimZ,
                                  config->blockDimX, config->blockDimY, config->blockDimZ,
                                  config->sharedMemBytes, params, extra, NULL, NULL});
-    return watch_end(&watch, REAL(call, cuLaunchKernelEx)(config, function, params, extra));
+    return end_launch(&watch, function,
+                      REAL(call, cuLaunchKernelEx)(config, function, params, extra));
 }

@@ -1,35 +1,18 @@
 /* shim/handlers/modules.c: modules and libraries, whose kernels and variables go with them. */
-#include <stdlib.h>
-
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
 #include "shim/images.h"
 #include "shim/lifetimes.h"
+#include "shim/needs.h"
 #include "shim/recorder.h"
-
-struct module {
-    struct range handle;
-    const void *source; /* whose unloading ends it: itself, or its library */
-};
-
-static struct range_map modules; /* needs the recorder's lock */
 
 /* Stands for the library of a module that came some other way, as from cuFuncGetModule. */
 static const char some_library;
 
 static CUresult note_module(const CUmodule *handle, CUlibrary library, CUresult result)
 {
-    if (result != CUDA_SUCCESS)
-        return result;
-    struct module *module = malloc(sizeof *module);
-
-    recorder_lock();
-    free(range_map_take(&modules, (uintptr_t)*handle, 1));
-    if (module) {
-        *module = (struct module){handle_range(*handle), library ? (void *)library : *handle};
-        range_map_put(&modules, module);
-    }
-    recorder_unlock();
+    if (result == CUDA_SUCCESS)
+        needs_note_code(*handle, library ? (void *)library : *handle);
     return result;
 }
 
@@ -78,6 +61,7 @@ CUresult on_cuLibraryLoadData(const struct call *call, CUlibrary *library, const
         if (options[i] == CU_LIBRARY_BINARY_IS_PRESERVED)
             load.preserved = values[i] != NULL;
     images_note_library(*library, load);
+    needs_note_code(*library, *library);
     return result;
 }
 
@@ -88,8 +72,10 @@ CUresult on_cuLibraryLoadFromFile(const struct call *call, CUlibrary *library, c
     CUresult result = REAL(call, cuLibraryLoadFromFile)(library, path, jit_options, jit_values,
                                                         jit_count, options, values, count);
 
-    if (result == CUDA_SUCCESS)
-        images_note_library(*library, (struct load){.path = path});
+    if (result != CUDA_SUCCESS)
+        return result;
+    images_note_library(*library, (struct load){.path = path});
+    needs_note_code(*library, *library);
     return result;
 }
 
@@ -106,6 +92,7 @@ static void note_kernel(CUkernel kernel, CUlibrary library)
 {
     kernel_table_note_library_kernel(kernel);
     images_note_kernel(kernel, library);
+    needs_note_code(kernel, library);
 }
 
 CUresult on_cuLibraryGetKernel(const struct call *call, CUkernel *kernel, CUlibrary library,
@@ -156,6 +143,7 @@ static void add_variable(struct range range, const void *source, bool managed)
     memory = managed ? lifetime_managed(range, place, CU_MEM_ATTACH_GLOBAL)
                      : memory_of_kind(range, MEMORY_GLOBAL, place);
     memory.source = source;
+    memory.source_unknown = source == &some_library;
     lifetime_begin_as(&memory);
 }
 
@@ -175,11 +163,9 @@ static void add_variable(struct range range, const void *source, bool managed)
 
 static const void *source_of(CUmodule handle)
 {
-    recorder_lock();
-    const struct module *module = range_map_find(&modules, (uintptr_t)handle, 1);
-    const void *source = module ? module->source : &some_library;
-    recorder_unlock();
-    return source;
+    const void *source = needs_source_of(handle);
+
+    return source ? source : &some_library;
 }
 
 GET_VARIABLE(cuModuleGetGlobal_v2, CUmodule, source_of(handle), false)
@@ -191,12 +177,8 @@ static bool may_go_with(const struct memory *memory, const void *source)
     return source && (memory->source == source || memory->source == &some_library);
 }
 
-static bool has_source(const void *module, const void *source)
-{
-    return ((const struct module *)module)->source == source;
-}
-
-static void begin_unload(const void *source)
+/* Gives the number that graphs need it by, or 0. */
+static uint32_t begin_unload(const void *source)
 {
     struct memory_filter filter = {may_go_with, source};
 
@@ -204,6 +186,7 @@ static void begin_unload(const void *source)
     images_forget(source);
     for (struct memory memory = {0}; lifetime_next(filter, &memory);)
         lifetime_begin_release(memory.range, NULL);
+    return needs_begin_destroy(source);
 }
 
 static CUresult end_unload(const void *source, CUresult result)
@@ -212,21 +195,25 @@ static CUresult end_unload(const void *source, CUresult result)
 
     for (struct memory memory = {0}; lifetime_next(filter, &memory);)
         lifetime_end_release(memory.range, result);
-    recorder_lock();
     if (result == CUDA_SUCCESS)
-        range_map_purge(&modules, has_source, source);
-    recorder_unlock();
+        needs_forget_code(source);
     return result;
 }
 
 CUresult on_cuModuleUnload(const struct call *call, CUmodule module)
 {
-    begin_unload(module);
-    return end_unload(module, REAL(call, cuModuleUnload)(module));
+    uint32_t need = begin_unload(module);
+    CUresult result = REAL(call, cuModuleUnload)(module);
+
+    needs_end_destroy(need, RELEASE_MODULE, result);
+    return end_unload(module, result);
 }
 
 CUresult on_cuLibraryUnload(const struct call *call, CUlibrary library)
 {
-    begin_unload(library);
-    return end_unload(library, REAL(call, cuLibraryUnload)(library));
+    uint32_t need = begin_unload(library);
+    CUresult result = REAL(call, cuLibraryUnload)(library);
+
+    needs_end_destroy(need, RELEASE_LIBRARY, result);
+    return end_unload(library, result);
 }

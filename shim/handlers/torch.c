@@ -1,6 +1,7 @@
 /* shim/handlers/torch.c: the PyTorch adapter, which turns its blocks and tensors into ours. */
 #include "shim/graph/capture.h"
 #include "shim/handlers/handlers.h"
+#include "shim/needs.h"
 #include "shim/recorder.h"
 #include "shim/settings.h"
 
@@ -17,17 +18,15 @@ static const struct {
     [27] = {DTYPE_UINT16, 1},   [28] = {DTYPE_UINT32, 1},      [29] = {DTYPE_UINT64, 1},
 };
 
-void on_torch_block(uint64_t address, int64_t size)
+static void add_block(struct range range)
 {
     static bool announced;
 
-    if (!settings.adapter)
-        return;
     recorder_lock();
-    if (size < 0) {
-        memory_remove_block(address);
-    } else if (memory_add_block((struct range){address, (uint64_t)size}, capture_is_open_here()) &&
-               !announced) {
+    /* By any thread: a captured backward pass runs on another. */
+    if (capture_is_open())
+        memory_mark_graph_pool(range.base);
+    if (memory_add_block(range, capture_is_open_here()) && !announced) {
         cJSON *record = report_record("adapter");
 
         json_put(record, "name", json_text("pytorch"));
@@ -35,6 +34,27 @@ void on_torch_block(uint64_t address, int64_t size)
         announced = true;
     }
     recorder_unlock();
+}
+
+static void remove_block(uint64_t address)
+{
+    struct range range = {0};
+
+    recorder_lock();
+    uint32_t needed = memory_needed_block(address, &range);
+    memory_remove_block(address);
+    recorder_unlock();
+    needs_end_block(range, needed);
+}
+
+void on_torch_block(uint64_t address, int64_t size)
+{
+    if (!settings.adapter)
+        return;
+    if (size < 0)
+        remove_block(address);
+    else
+        add_block((struct range){address, (uint64_t)size});
 }
 
 /* The number of elements from the first to the last. */
