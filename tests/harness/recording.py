@@ -41,7 +41,7 @@ class Recording:
         return self.state == "done" and not marked and not self.of_type("gap", "unprobed")
 
     def before(self, op: dict, region: int) -> Blob | None:
-        return self.values.blob(op["in"][region])
+        return self.values.blob(op["in"][region] or 0)
 
     def output(self, op: dict) -> Blob | None:
         """The one region that the operation changed or downloaded, afterwards."""
@@ -68,10 +68,22 @@ class Recording:
                     nodes = [_replayed(node, record, replays) for node in graphs[record["graph"]]]
                     operations += [node for node in nodes if "kind" in node]
                 case "ran":
-                    nodes[record["node"]].update(record)
+                    nodes[record["node"]].update(_spelled_out(record, nodes[record["node"]]))
         for op in operations:
             op["name"] = names[op["kernel"]] if "kernel" in op else op["kind"]
         return operations
+
+
+def _spelled_out(ran: dict, node: dict) -> dict:
+    """Without the short forms of a replay's records."""
+    outputs = [
+        [*output[:2], 0, node["regions"][output[0]]["bytes"], output[2]]
+        if len(output) == 3
+        else output
+        for output in ran["out"]
+    ]
+    inputs = [outputs[0][1] + blob if blob and blob < 0 else blob for blob in ran["in"]]
+    return {**ran, "in": inputs, "out": outputs}
 
 
 def _replayed(node: dict, launch: dict, replay: int) -> dict:
