@@ -201,6 +201,19 @@ static enum reading find_reading(struct input *input, const struct mark *mark,
                                                               : READ_IN_EAGER_RUN;
 }
 
+/* Scratch is handed from one launch to the next, and overwritten unread. Indices that go on to
+ * another kernel, as from a selection to a sort, are none. */
+static bool is_scratch(const struct pair *reader, const struct difference *difference)
+{
+    const struct op *writer = &reader->runs.eager->ops[difference->op];
+    const struct comparison *written = &difference->comparison;
+    bool indices = !written->dtype_inferred && !dtype_is_float(written->dtype) &&
+                   dtype_size(written->dtype) > 1;
+
+    return difference->beside_agreement &&
+           (!indices || writer->site->op.kernel == reader->eager->site->op.kernel);
+}
+
 static void gather_links(struct input *input, const struct mark_list *marks, struct trail *trail,
                          struct intake *intake)
 {
@@ -216,8 +229,7 @@ static void gather_links(struct input *input, const struct mark_list *marks, str
             continue;
         struct difference *difference = &trail->differences[mark->difference];
 
-        /* Scratch is handed from one launch to the next, and overwritten unread. */
-        if (in_place && difference->beside_agreement)
+        if (in_place && is_scratch(pair, difference))
             continue;
         enum reading reading = find_reading(input, mark, difference);
         if (reading == READ_IN_NEITHER_RUN)
@@ -274,8 +286,8 @@ struct intake intake_gather(const struct pair *pair, const struct marks *marks, 
     struct intake intake = {
         .circumstances = {
             .tolerance = tolerance,
-            .measured = survey_operation(survey_of(tolerance.surveys, pair->runs.eager),
-                                         (uint32_t)(pair->eager - pair->runs.eager->ops)),
+            .measured =
+                survey_surroundings(survey_of(tolerance.surveys, pair->runs.eager), pair->eager),
             .recent = noise_history_recent(history),
             .other_algorithm = op_kind(pair->eager) == OP_KERNEL && !pair_launched_alike(pair),
             .coarsest_region =

@@ -59,7 +59,7 @@ struct circumstances {
     struct tolerance tolerance;
     struct noise inputs;
     struct noise recent;
-    struct spread measured;     /* of the output in question, or else the most of any */
+    struct spread measured;     /* of the output in question, or else the most around it */
     bool other_algorithm;       /* another kernel or grid, so another order of summation */
     bool takes_difference;      /* an input is wrong by more than rounding */
     enum dtype coarsest_region; /* of all that it touches */

@@ -223,13 +223,23 @@ struct spread survey_output(const struct survey *survey, uint32_t op, uint32_t r
     return (struct spread){0};
 }
 
-struct spread survey_operation(const struct survey *survey, uint32_t op)
+static struct spread most_of_outputs(const struct survey *survey, uint32_t op)
 {
     struct spread spread = {0};
 
-    if (!survey)
-        return spread;
     for (uint32_t i = survey->first_samples[op]; i < survey->first_samples[op + 1]; i++)
         widen(&spread, survey->samples[i].pooled);
+    return spread;
+}
+
+struct spread survey_surroundings(const struct survey *survey, const struct op *op)
+{
+    if (!survey)
+        return (struct spread){0};
+    struct spread spread = most_of_outputs(survey, (uint32_t)(op - survey->eager->ops));
+
+    for (uint32_t r = 0; r < region_count(op); r++)
+        if (op->seen[r].writer != NO_OP && !op_region(op, r)->write_only)
+            widen(&spread, most_of_outputs(survey, op->seen[r].writer));
     return spread;
 }

@@ -31,4 +31,5 @@ const struct survey *survey_of(const struct surveys *surveys, const struct run *
 
 /* These take a NULL survey too, which has measured nothing. */
 struct spread survey_output(const struct survey *survey, uint32_t op, uint32_t region);
-struct spread survey_operation(const struct survey *survey, uint32_t op);
+/* The most in any output of the operation, or of those that wrote its inputs. */
+struct spread survey_surroundings(const struct survey *survey, const struct op *op);
