@@ -9,4 +9,5 @@ if not get_option('tests').disabled()
   subdir('questions')
 endif
 subdir('corpus')
+subdir('harmless')
 subdir('frameworks')

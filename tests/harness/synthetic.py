@@ -89,12 +89,13 @@ class Tensor:
 class SyntheticRun:
     """One run of a program. In the eager one, `graph` does nothing."""
 
-    def __init__(self, replaying: bool):
+    def __init__(self, replaying: bool, number: int | None = None):
+        """`number`, from 2, sets a further run apart from the two of a pair."""
         self.replaying = replaying
         self.state = "done"
         self.process: dict = {}  # Fields for the header's `run`.
         self.records: list[dict] = [{"t": "adapter", "name": "pytorch"}]
-        self._id = 0xE0 + replaying
+        self._id = 0xE0 + (number or replaying)
         self._values = bytearray(FILE_HEADER.pack(b"PSVALUES", 1, self._id))
         self._blobs: dict[bytes, int] = {}
         self._kernels: dict[str, int] = {}
