@@ -123,12 +123,31 @@ static void decode_output(struct fields *fields, const cJSON *output, struct op 
         return;
     struct sighting *seen = &op->seen[index];
     uint64_t size = op_region(op, (uint32_t)index)->size;
+    bool is_whole = cJSON_GetArraySize(output) == 3;
 
     seen->after = as_count(fields, cJSON_GetArrayItem(output, 1), "out", MAX_COUNT);
-    seen->written.end = as_count(fields, cJSON_GetArrayItem(output, 3), "out", size);
-    seen->written.begin = as_count(fields, cJSON_GetArrayItem(output, 2), "out", seen->written.end);
-    seen->hash = as_hex(fields, cJSON_GetArrayItem(output, 4), "out");
+    seen->written.end =
+        is_whole ? size : as_count(fields, cJSON_GetArrayItem(output, 3), "out", size);
+    if (!is_whole)
+        seen->written.begin =
+            as_count(fields, cJSON_GetArrayItem(output, 2), "out", seen->written.end);
+    seen->hash = as_hex(fields, cJSON_GetArrayItem(output, is_whole ? 2 : 4), "out");
     op->fingerprint += seen->hash | 1;
+}
+
+/* A negative number counts back from the blob of the first output. */
+static void decode_input(struct fields *fields, const cJSON *input, const cJSON *outputs,
+                         struct sighting *seen)
+{
+    seen->rests = cJSON_IsNull(input);
+    if (cJSON_IsNumber(input) && input->valuedouble < 0) {
+        uint64_t base = as_count(fields, cJSON_GetArrayItem(outputs->child, 1), "in", MAX_COUNT);
+        const cJSON distance = {.type = cJSON_Number, .valuedouble = -input->valuedouble};
+
+        seen->before = base - as_count(fields, &distance, "in", base);
+    } else if (!seen->rests) {
+        seen->before = as_count(fields, input, "in", MAX_COUNT);
+    }
 }
 
 static void decode_sightings(struct fields *fields, const cJSON *record, struct op *op)
@@ -142,8 +161,7 @@ static void decode_sightings(struct fields *fields, const cJSON *record, struct 
         !fields_require(fields, cJSON_GetArraySize(before) == (int)region_count(op), "in"))
         return;
     op->probed = true;
-    cJSON_ArrayForEach(item, before) op->seen[index++].before =
-        as_count(fields, item, "in", MAX_COUNT);
+    cJSON_ArrayForEach(item, before) decode_input(fields, item, outputs, &op->seen[index++]);
     cJSON_ArrayForEach(item, outputs) decode_output(fields, item, op);
 }
 

@@ -50,6 +50,7 @@ struct sighting {
     uint64_t foreign_from; /* where a neighbour begins that other work wrote meanwhile, or 0 */
     uint32_t writer;       /* the last earlier operation that wrote here, or NO_OP */
     bool contested;        /* the change may be that of other work, which ran at the same time */
+    bool rests;            /* it had long been unchanged, so no probe looked in this step */
 };
 
 struct op {
