@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "report/judge/excuses.h"
 #include "report/read/alloc.h"
 #include "report/read/graphs.h"
 
@@ -30,12 +31,14 @@ static uint32_t *find_host_reads(const struct run *eager, const struct trail *tr
     return reads;
 }
 
-static bool has_source(const struct trail *trail, const struct difference *difference)
+/* A certain difference that lasts, and that no earlier one leads to. */
+static bool starts_a_trail(const struct trail *trail, const struct difference *difference)
 {
     for (uint32_t s = 0; s < difference->source_count; s++)
         if (trail->sources[difference->first_source + s].direct)
-            return true;
-    return false;
+            return false;
+    return difference->kind == DIFFERENCE_SEEN && difference->comparison.doubt == DOUBT_NONE &&
+           !difference->healed;
 }
 
 static bool is_same_place(const struct run *run, const struct op *a, const struct op *b)
@@ -97,8 +100,7 @@ void further_find(struct verdict *verdict, struct examination *examination, stru
 
         if (host_has_strayed(verdict, root))
             break;
-        if (root->kind != DIFFERENCE_SEEN || root->comparison.doubt != DOUBT_NONE ||
-            !host_reads[i] || root->healed || has_source(trail, root) ||
+        if (!host_reads[i] || !starts_a_trail(trail, root) ||
             &runs.eager->ops[root->op] <= verdict->finding.eager ||
             (*index_map_at(&tried, root->habit))++)
             continue;
@@ -116,4 +118,39 @@ void further_find(struct verdict *verdict, struct examination *examination, stru
     index_map_free(&tried);
     free(host_reads);
     free(readings);
+}
+
+bool further_find_beside_tie(struct verdict *verdict, struct examination *examination)
+{
+    struct runs runs = verdict->runs;
+    struct trail *trail = &examination->survival.trail;
+    struct reading *readings = NULL;
+    bool found = false;
+
+    examine_further(examination, verdict->finding.consequence_step);
+    readings_keep(examination, &readings);
+    trail_spread_back(trail);
+    uint32_t *host_reads = find_host_reads(runs.eager, trail);
+
+    for (uint32_t i = 0, tried = 0; !found && i < trail->count && tried < MOST_TRIED; i++) {
+        const struct difference *root = &trail->differences[i];
+
+        if (!host_reads[i] || !starts_a_trail(trail, root))
+            continue;
+        struct survivor survivor = {i, host_reads[i] - 1, CONSEQUENCE_HOST_READ};
+        struct finding finding = finding_for(runs, trail, survivor);
+        struct obstacle excuse = find_excuse(runs, &finding, false);
+
+        tried++;
+        found = !excuse.reason &&
+                diagnose(verdict, readings, root, &finding).strength >= STRENGTH_LIKELY;
+        if (found)
+            examination->survival.survivor = survivor;
+        free(excuse.reason);
+        free(excuse.advice);
+        finding_free(&finding);
+    }
+    free(host_reads);
+    free(readings);
+    return found;
 }

@@ -7,9 +7,6 @@
 #include "report/read/alloc.h"
 #include "report/read/graphs.h"
 
-/* The share of choices that rounding is expected to flip, in multiples of its typical error. */
-#define FLIPS_PER_ERROR 10.0
-
 enum { LAUNCHES_LOOKED_BACK = 4 };
 
 /* A kernel reads only part of a buffer, and nothing says which. The likeliest part is what the
@@ -164,9 +161,7 @@ static bool may_flip(const struct pair *pair, uint32_t region, const struct diff
 
     if (dtype_is_float(output->dtype) || output->missing || op_kind(pair->eager) != OP_KERNEL)
         return false;
-    double expected = FLIPS_PER_ERROR * input->error.typical * (double)output->compared;
-
-    return (expected >= 0.01 && (double)output->wrong <= 1 + 5 * expected) ||
+    return rounding_may_flip(input->error, output->wrong, output->compared) ||
            chose_between_equals(pair, region, root, input);
 }
 

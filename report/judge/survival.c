@@ -1,5 +1,6 @@
 #include "report/judge/survival.h"
 
+#include "report/judge/exactness.h"
 #include "report/judge/sharing.h"
 #include "report/read/alloc.h"
 #include "report/read/graphs.h"
@@ -193,6 +194,11 @@ void survival_trace_noise(struct survival *survival, const struct turn *turn, ui
     const struct comparison *comparison = &turn->outputs[region].comparison;
     const struct pair *pair = &turn->pair;
 
+    if (survival->survivor.root == NO_DIFFERENCE && must_be_exact(turn, region)) {
+        survival->survivor = (struct survivor){add_slight_difference(survival, turn, region),
+                                               turn->index, CONSEQUENCE_INEXACT};
+        return;
+    }
     noise->origin = circumstances->inputs.origin;
     noise->explained = circumstances->inputs.explained || circumstances->inputs.blind ||
                        circumstances->other_algorithm || turn->intake.link_count;
@@ -204,6 +210,7 @@ void survival_trace_noise(struct survival *survival, const struct turn *turn, ui
 
     if (noise->explained || !telling ||
         comparison->error.typical <= noise_drift_limit(noise->coarsest) ||
+        comparison->error.typical <= NOISE_GROWTH * circumstances->measured.typical ||
         circumstances->tolerance.relative_given || comparison->agreement != ROUNDING)
         return;
     struct survivor *slot = survival->trail.differences[noise->origin - 1].unlike_atomics

@@ -239,6 +239,11 @@ static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
     around_resolve(runs);
     examine(runs, tolerance, &examination);
     decide(&verdict, &examination);
+    if (verdict.given_other_work && parted_by_rounding(runs, &verdict.finding) &&
+        !runs.eager->process.share_count && further_find_beside_tie(&verdict, &examination)) {
+        verdict_give_up(&verdict, (struct obstacle){0});
+        decide(&verdict, &examination);
+    }
     count_coverage(&verdict, &examination);
     notes_gather(&verdict, &examination);
 
