@@ -22,7 +22,7 @@ foreach name : [
   'deep_model', 'intermediates', 'large_cache',
   'backlog', 'bulk_upload', 'context_reset', 'device_fault', 'element_types',
   'first_use_beside_capture', 'forks', 'graph_edits', 'graph_order', 'graph_shapes',
-  'graph_transfer_edits', 'lookups',
+  'graph_transfer_edits', 'hazards', 'lookups',
   'memory_kinds', 'module_global', 'pipeline', 'refused_calls', 'released_memory', 'routes',
   'threads', 'transfers',
 ]
