@@ -146,7 +146,8 @@ def test_times_are_cuptis(gpu, tmp_path):
     first = min(begin for begin, _ in times.values())
     slices = {id_: each for id_, each in operations(rows).items() if each.end is not None}
     assert {id_: [each.begin + first, each.end + first] for id_, each in slices.items()} == times
-    assert len(rows["not timed: placed by order"]) == len(listed) - len(times) > 0
+    points = {each.begin for each in rows["not timed: placed by order"]}
+    assert len(points) == len(listed) - len(times) > 0
 
     root = compare(eager, replay)["findings"][0]
     (victim,) = (each for each in rows["findings"] if each.name.startswith("first wrong"))

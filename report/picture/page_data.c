@@ -75,7 +75,6 @@ static cJSON *finding_json(struct runs runs, const struct finding *finding, uint
     for (uint32_t i = 0; i < route.count; i++)
         json_put(stops, NULL, stop_json(runs, &route.stops[i]));
     json_put(object, "cause", json_text(cause_names[finding->cause]));
-    json_put(object, "evidence", shown_json(finding->evidence));
     json_put(object, "reached", json_count(finding->path.reached));
     json_put(object, "host_read", cJSON_CreateBool(finding->consequence == CONSEQUENCE_HOST_READ));
     json_put(object, "inputs_equal", cJSON_CreateBool(finding->inputs.state <= INPUTS_ROUNDED));

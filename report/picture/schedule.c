@@ -27,9 +27,10 @@ static struct schedule schedule_of(const struct run *run)
 
         if (time)
             schedule.slots[i].time = (struct span){time->start - first, time->end - first};
+        else if (schedule.is_timed) /* Perfetto would nest points of one time, to a limited depth */
+            schedule.slots[i] = (struct slot){{last_end + 1, last_end + 1}, true};
         else
-            schedule.slots[i] =
-                schedule.is_timed ? (struct slot){{last_end, last_end}, true} : nth_slot(i);
+            schedule.slots[i] = nth_slot(i);
         last_end = schedule.slots[i].time.end;
     }
     return schedule;

@@ -35,7 +35,7 @@ function hazardEntry(repeats) {
   const isViolation = hazard.machine !== undefined;
   const origin = hazard.origin ? actorText(hazard.origin) : isViolation && "nothing: it is the initial phase";
   return make("div.entry.hazard",
-    make("div", make("span.chip", hazard.cause), " ", actorText(hazard),
+    make("div", make("span.chip", hazard.cause === "unknown" ? hazard.hazard : hazard.cause), " ", actorText(hazard),
       hazard.run === "eager" && ", in the eager run"),
     definitions("dl.rest", [
       ["evidence", hazard.evidence],
@@ -46,7 +46,9 @@ function hazardEntry(repeats) {
       isViolation && hazard.bytes && ["both write", `${counted(hazard.bytes, "byte")} at 0x${hazard.at}`],
       hazard.trapped && ["effect", "the assert stopped the program"],
       repeats.length > 1 && ["repeats", `${counted(repeats.length, "time")}, the last ${momentText(repeats.at(-1))}`],
-      ["next", hazard.advice],
+      hazard.replays > 1 && ["repeats", `in ${grouped(hazard.replays)} replays, up to replay ${hazard.last_replay}`],
+      hazard.alike > 0 && ["alike", `${grouped(hazard.alike)} more, from the same code`],
+      [isViolation ? "next" : "fix", hazard.advice],
     ]));
 }
 
@@ -59,7 +61,7 @@ function hazardSection({ answer }) {
     : "No phase assert was armed.";
   return section("hazards",
     make("h2", "Phase violations and hazards"),
-    !hazards.length && !unlisted && make("p.faint", `None. ${machines}`),
+    !hazards.length && !unlisted && make("p.faint", `None was found. ${machines}`),
     answer.violations > 0 && make("p.faint", counted(answer.violations, "phase violation"), " in all",
       unlisted > 0 && `; ${grouped(unlisted)} of them were only counted`, "."),
     kinds.slice(0, MOST_ENTRIES).map(hazardEntry),

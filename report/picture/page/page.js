@@ -9,6 +9,7 @@ const MEANINGS = {
   hazard: "No value was seen to be wrong, but the run is unsafe.",
   inconclusive: "The recordings show neither a match nor a bug.",
 };
+const LEAD_LABELS = ["cause", "evidence", "fix", "next"];
 
 // The terminal's lines, as lists that each begin with a label.
 function paragraphsOf(items) {
@@ -21,25 +22,36 @@ function paragraphsOf(items) {
 }
 
 function rowsOf(paragraphs) {
-  return paragraphs.flat().map(({ label, text, is_variables, is_headline }) =>
-    [label, is_variables ? make("code", text) : is_headline ? make("b", text) : text]);
+  return paragraphs.flat().map(({ label, text, is_variables }) =>
+    [label, is_variables ? make("code", text) : text]);
 }
 
 const placeOf = ({ replay }) => `rank ${replay.rank} on device ${replay.device}`;
 
+// Each headline with the paragraphs under it, the cause and the remedy first.
+function headlinesOf(items) {
+  const blocks = [];
+  for (const paragraph of paragraphsOf(items)) {
+    const [{ label, is_headline }] = paragraph;
+    if (is_headline) blocks.push({ headline: paragraph[0], lead: [], rest: [] });
+    else if (LEAD_LABELS.includes(label)) blocks.at(-1).lead.push(paragraph);
+    else if (label !== "coverage") blocks.at(-1).rest.push(paragraph);
+  }
+  return blocks;
+}
+
 function verdictSection(process) {
   const { verdict, findings } = process.answer;
-  const [[headline], ...paragraphs] = paragraphsOf(process.items);
-  const first = (label) => paragraphs.find(([item]) => item.label === label);
-  const lead = ["cause", "evidence", "next"].map(first).filter(Boolean);
-  const rest = paragraphs.filter((each) => !lead.includes(each) && each[0].label !== "coverage");
   const causes = new Set(findings.map(({ cause }) => cause).filter((cause) => cause !== "unknown"));
+  const block = ({ headline, lead, rest }, n) => [
+    n ? make("h2.further", `${headline.label}: ${headline.text}`) : make("h1", headline.text),
+    lead.length > 0 && definitions("dl.lead", rowsOf(lead)),
+    definitions("dl.rest", rowsOf(rest)),
+  ];
   const node = section("verdict",
     make("div.row", make("span.badge", verdict), [...causes].map((cause) => make("span.chip", cause)),
       make("span.faint", data.of_folders && `${placeOf(process)}. `, MEANINGS[verdict])),
-    make("h1", headline.text),
-    lead.length > 0 && definitions("dl.lead", rowsOf(lead)),
-    definitions("dl.rest", rowsOf(rest)));
+    headlinesOf(process.items).map(block));
   node.classList.add(verdict);
   return node;
 }

@@ -24,7 +24,7 @@ function originCard(finding, process) {
   const eager = finding.stops.find((stop) => stop.role === "eager writer");
   const reference = process.eager ? "the eager run" : "the direct pass";
   const aside = eager && make("div.aside",
-    make("div.faint", `In ${reference}, the writer was`), describeStop(eager));
+    make("div.faint", `In ${reference}, the input came from`), describeStop(eager));
   if (origin) {
     const role = origin.is_eager ? `Origin, only in ${reference}` : "Origin";
     return card("origin", role, describeStop(origin), aside);
@@ -57,6 +57,5 @@ function routeSection(finding, process, number) {
   const several = process.findings.length > 1;
   return section(`route-${number}`,
     make("h2", several ? `Finding ${number} (${finding.cause}): ${title.toLowerCase()}` : title),
-    several && finding.evidence && make("p", finding.evidence),
     make("ol.route", origin, victim, readers.length > 0 && spreadCard(readers, finding.reached), effect));
 }
