@@ -7,6 +7,8 @@ hazard_sources = files(
   'host_buffer.c',
   'not_finite.c',
   'race.c',
+  'render.c',
+  'ruling.c',
   'specials.c',
   'uses.c',
   'words.c',

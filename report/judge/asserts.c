@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "report/hazard/ruling.h"
 #include "report/judge/nearness.h"
 #include "report/judge/notes.h"
 #include "report/judge/overlaps.h"
@@ -154,6 +155,7 @@ void asserts_judge(struct verdict *verdict)
 {
     struct runs runs = verdict->runs;
 
+    hazards_judge(verdict);
     gather_hazards(verdict, runs.replay);
     if (!is_alone(runs) && runs.eager->id != runs.replay->id)
         gather_hazards(verdict, runs.eager);
@@ -163,7 +165,8 @@ void asserts_judge(struct verdict *verdict)
         notes_add(verdict,
                   must_format("%u phase checker%s made no update with asserts enabled",
                               verdict->idle_checkers, verdict->idle_checkers == 1 ? "" : "s"));
-    if (!verdict->violations || verdict->outcome == OUTCOME_DIVERGED)
+    if ((!verdict->violations && !verdict->graph_hazards.finding_count) ||
+        verdict->outcome == OUTCOME_DIVERGED)
         return;
     if (verdict->outcome == OUTCOME_INCONCLUSIVE)
         notes_add(verdict, must_format("there may be more: %s", verdict->obstacle.reason));

@@ -34,6 +34,8 @@ static struct verdict judge_unpaired(struct run *run, const struct folder *other
 
 static uint64_t first_step(const struct verdict *verdict)
 {
+    if (verdict->graph_hazards.finding_count)
+        return verdict->graph_hazards.items[0].step;
     return verdict->hazard_count ? verdict->hazards[0].violation->by.step : 0;
 }
 

@@ -325,7 +325,9 @@ void verdict_give_up(struct verdict *verdict, struct obstacle obstacle)
     free(verdict->obstacle.reason);
     free(verdict->obstacle.advice);
     verdict->obstacle = obstacle;
-    verdict->outcome = verdict->violations ? OUTCOME_HAZARD : OUTCOME_INCONCLUSIVE;
+    verdict->outcome = verdict->violations || verdict->graph_hazards.finding_count
+                           ? OUTCOME_HAZARD
+                           : OUTCOME_INCONCLUSIVE;
 }
 
 void verdict_blame_offer(struct verdict *verdict, uint32_t offer)
@@ -356,6 +358,7 @@ void verdict_free(struct verdict *verdict)
     trail_free(&verdict->trail);
     free(verdict->readings);
     free(verdict->hazards);
+    hazards_free(&verdict->graph_hazards);
     free(verdict->unmatched);
     for (uint32_t i = 0; i < verdict->note_count; i++)
         free(verdict->notes[i]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/cause/label.h"
+#include "report/hazard/hazard.h"
 #include "report/judge/examine.h"
 #include "report/judge/inputs.h"
 #include "report/judge/nearness.h"
@@ -82,7 +83,8 @@ struct verdict {
     struct trail trail;       /* kept if the process shares memory */
     struct hazard *hazards;   /* the replay run's in order, and then the eager run's */
     uint32_t hazard_count;
-    uint64_t violations; /* with those that were only counted */
+    struct graph_hazards graph_hazards; /* the replay run's */
+    uint64_t violations;                /* with those that were only counted */
     struct unmatched_rule *unmatched;
     uint32_t unmatched_count;
     uint32_t machines_checked;

@@ -1,6 +1,7 @@
 /* report/render/json.c: the verdict as one object. docs/phasediff.md lists its fields. */
 #include <stdlib.h>
 
+#include "report/hazard/render.h"
 #include "report/json.h"
 #include "report/judge/second_run.h"
 #include "report/read/names.h"
@@ -212,6 +213,10 @@ static void put_findings(cJSON *object, const struct ruling *ruling)
     for (uint32_t n = 0; n < ruling->count; n++) {
         const struct verdict *verdict = nth_verdict(ruling, n);
 
+        for (uint32_t i = 0; i < verdict->graph_hazards.finding_count; i++)
+            json_put(findings, NULL,
+                     placed(ruling, verdict->runs.replay,
+                            graph_hazard_json(verdict, &verdict->graph_hazards.items[i])));
         for (uint32_t i = 0; i < verdict->hazard_count; i++)
             json_put(findings, NULL,
                      placed(ruling, verdict->hazards[i].run,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "report/cause/phrases.h"
+#include "report/hazard/render.h"
 #include "report/judge/second_run.h"
 #include "report/read/alloc.h"
 #include "report/render/assert_text.h"
@@ -263,6 +264,11 @@ static void print_verdict(FILE *out, const char *heading, const struct verdict *
         print_finding(out, heading, verdict);
         print_second_run(out, verdict);
         print_further_findings(out, verdict);
+        print_graph_hazards_briefly(out, verdict, 0);
+        print_hazards_briefly(out, verdict, 0);
+    } else if (verdict->graph_hazards.finding_count) {
+        print_graph_hazard(out, heading, verdict);
+        print_graph_hazards_briefly(out, verdict, 1);
         print_hazards_briefly(out, verdict, 0);
     } else if (verdict->outcome == OUTCOME_HAZARD) {
         print_hazards(out, heading, verdict);
@@ -301,6 +307,10 @@ static char *summarise(const struct verdict *verdict)
                            finding->explained_by_peer ? " after a peer" : "",
                            name_of(run, finding->replay).text,
                            when_phrase(verdict->runs, run, finding->replay).text);
+    if (verdict->graph_hazards.finding_count)
+        return must_format("%s: hazard, at %s in replay %" PRIu32, place.text,
+                           brief_name(verdict->graph_hazards.items[0].name).text,
+                           verdict->graph_hazards.items[0].replay);
     if (verdict->outcome == OUTCOME_HAZARD)
         return must_format("%s: hazard, %" PRIu64 " phase violation%s", place.text,
                            verdict->violations, plural(verdict->violations));

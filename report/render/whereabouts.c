@@ -34,9 +34,8 @@ static char *source_text(const struct source *source)
     return text;
 }
 
-char *whereabouts_text(const struct run *run, const struct op *op)
+char *label_text(const struct run *run, struct label label)
 {
-    struct label label = label_of(run, op);
     char *range = range_path(&run->labels, label.range);
     char *source = label.source ? source_text(&run->labels.sources[label.source - 1]) : NULL;
 
@@ -47,6 +46,11 @@ char *whereabouts_text(const struct run *run, const struct op *op)
     free(range);
     free(source);
     return both;
+}
+
+char *whereabouts_text(const struct run *run, const struct op *op)
+{
+    return label_text(run, label_of(run, op));
 }
 
 char *operation_place_text(const struct run *run, const struct op *op)

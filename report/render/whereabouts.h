@@ -7,6 +7,7 @@
 /* "layers.3.attn, from model.py line 88 in forward", for the caller to free; NULL if nothing is
  * known. A node that says nothing itself goes by its launch. */
 char *whereabouts_text(const struct run *run, const struct op *op);
+char *label_text(const struct run *run, struct label label);
 
 /* The same with the operation's id, so never NULL. */
 char *operation_place_text(const struct run *run, const struct op *op);
