@@ -34,9 +34,10 @@ def from_rpm(library: Path) -> list[Path]:
 
 def from_nvidia(library: Path) -> list[Path]:
     """A toolkit has one agreement at its top, and each of NVIDIA's wheels has its own copy."""
-    if not library.name.startswith("libcudart"):
+    package = {"libcudart": "runtime", "libcupti": "cupti"}.get(stem(library))
+    if not package:
         return []
-    wheel = "nvidia_cuda_runtime*/**/[Ll]icense*"
+    wheel = f"nvidia_cuda_{package}*/**/[Ll]icense*"
     for folder in library.parents[:4]:
         found = [path for each in ("EULA.txt", wheel, f"*/{wheel}") for path in folder.glob(each)]
         if texts := list(filter(Path.is_file, found)):

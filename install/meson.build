@@ -12,6 +12,7 @@ man_folder = for_wheel ? get_option('datadir') / 'share/man' : get_option('mandi
 custom_target('phasediff.1',
   input: ['../docs/phasediff.1.in', '../docs/recording.md'], output: 'phasediff.1',
   command: [python, files('write_man_page.py'), '@INPUT@', phasediff], capture: true,
+  env: {'ASAN_OPTIONS': 'detect_leaks=0'},
   install: true, install_dir: man_folder / 'man1',
 )
 

@@ -88,15 +88,13 @@ empty = empty_strided = lambda *_, **__: types.SimpleNamespace(fill_=id)
         (imitation_of_pytorch(True), "warning", "the adapter does not fit 9.9 in "),
         (imitation_of_pytorch(False), "warning", "cannot use the GPU"),
         ("raise ImportError('no libtorch')", "problem", "ImportError: no libtorch"),
-        ("import time; time.sleep(600)", "problem", "time limit of 3 s"),
         (None, "problem", "has no PyTorch"),
     ],
-    ids=["unknown", "cpu", "broken", "hanging", "absent"],
+    ids=["unknown", "cpu", "broken", "absent"],
 )
 def test_says_what_is_wrong_with_the_named_pytorch(doctor, tmp_path, pytorch, state, said):
     python = stand_for_python(tmp_path / "named", pytorch)
-    limit = 3 if "time limit" in said else 120
-    found = results(doctor("--json", "--python", python, "--time-limit", limit))["pytorch"]
+    found = results(doctor("--json", "--python", python))["pytorch"]
     assert found["state"] == state
     assert said in found["text"]
     assert found["fix"]
@@ -126,10 +124,12 @@ def test_says_what_to_fix_on_the_machine(doctor, setting, check, state, said):
 
 
 @pytest.mark.standin
-def test_without_a_driver_the_files_are_still_checked(doctor, tmp_path):
+def test_without_a_driver_the_files_are_still_checked(gpu, doctor, tmp_path):
     # The loader stops at this file, so the machine's own driver is not reached.
     (tmp_path / "libcuda.so.1").write_text("not a library")
-    found = results(doctor("--json", LD_LIBRARY_PATH=tmp_path, LD_PRELOAD=""))
+    found = results(
+        doctor("--json", LD_LIBRARY_PATH=tmp_path, LD_PRELOAD=gpu.machine.asan_runtime or "")
+    )
     assert "there is no NVIDIA driver" in found["driver"]["text"]
     assert [found[check]["state"] for check in CHECKS] == ["ok", "problem", *4 * ["skipped"]]
 
@@ -157,6 +157,12 @@ def test_says_what_a_gpu_needs_and_what_there_is(doctor, home):
     assert "this build needs glibc 9.0" in found["files"]["text"]
     assert "cannot be probed: no probe image fits sm_" in found["gpu"]["text"]
     assert "from sm_990" in found["gpu"]["text"]
+
+
+def test_stops_a_program_that_hangs(doctor, home):
+    (home.folder / "phaseshim-trial").write_text("#!/bin/sh\nexec /bin/sleep 600\n")
+    found = results(doctor("--json", "--time-limit=0.2", phasediff=home.folder / "phasediff"))
+    assert "stopped at its time limit of 0.2 s" in found["driver"]["text"]
 
 
 def test_notices_a_trial_that_finds_nothing(doctor, home):

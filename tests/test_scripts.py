@@ -11,6 +11,7 @@ import pytest
 
 import phaseshim
 from harness import BUILD, REPO
+from harness.homes import assert_carries_its_libraries, find_planted_bug, installed
 
 # One worker, since several of these run Ninja in the build folder.
 pytestmark = [pytest.mark.checkout, pytest.mark.xdist_group("scripts")]
@@ -174,6 +175,19 @@ class TestBundle:
         paths = re.findall(r"lib(?:cjson|zstd|xxhash|elf|cudart)\.so\S* => (.*)", listing)
         assert paths
         assert all(path.startswith(str(bundle)) for path in paths), listing
+
+    def test_does_the_main_job_with_files_that_fit_its_manifest(self, gpu, bundle, tmp_path):
+        phasediff = bundle / "build/phasediff"
+        find_planted_bug(gpu, phasediff, XDG_CACHE_HOME=tmp_path)
+        doctor = (*installed(f"XDG_CACHE_HOME={tmp_path}", phasediff), "doctor", "--json")
+        files = json.loads(gpu.run(*doctor, "--python=true", check=False).stdout)["checks"][0]
+        assert files["state"] == "ok"
+        assert re.search(r"the manifest matches the \d+ files", files["text"])
+
+    def test_states_what_it_runs_on_and_has_its_licences(self, bundle):
+        needs = r"runs on \w+ from glibc 2\.\d+ \(its tests from 2\.\d+\), and GPUs from sm_75 "
+        assert re.search(needs, (bundle / "BUNDLE").read_text())
+        assert_carries_its_libraries(bundle / "home")
 
     def test_stops_at_the_time_limit(self, bundle, tmp_path):
         copy = shutil.copytree(bundle, tmp_path / "copy", symlinks=True)

@@ -66,7 +66,7 @@ def assert_carries_its_libraries(home: Path) -> None:
     binaries = [*home.glob("lib*.so*"), *home.glob("phase*")]
     listing = subprocess.check_output(["ldd", *binaries], env={"PATH": "/usr/bin:/bin"}, text=True)
     needed = dict(re.findall(r"^\t(lib[a-z0-9]+)\S* => (.*)", listing, re.MULTILINE))
-    for name in "libc", "libm", "libz":
+    for name in "libc", "libm", "libgcc", "libz":
         needed.pop(name, None)
     assert {"libcjson", "libelf", "liblz4", "libzstd"} <= needed.keys()
     assert all(path.startswith(f"{home}/") for path in needed.values()), listing
