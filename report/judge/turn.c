@@ -60,7 +60,7 @@ void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
 
         *output = (struct output){.write = output_write(pair, r)};
         output->hidden = output->write == WRITE_NONE && region->access == ACCESS_UNKNOWN &&
-                         !pair->eager->seen[r].before;
+                         !pair->eager->seen[r].before && !pair->eager->seen[r].rests;
         if (output->write == WRITE_NONE)
             continue;
         turn->has_output = true;
@@ -82,6 +82,12 @@ void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
     }
 }
 
+static bool rests(const struct pair *pair, uint32_t region)
+{
+    return pair->eager->seen[region].rests || (pair->counterpart[region] != NO_REGION &&
+                                               pair->replay->seen[pair->counterpart[region]].rests);
+}
+
 enum check turn_check(const struct turn *turn)
 {
     const struct pair *pair = &turn->pair;
@@ -100,8 +106,8 @@ enum check turn_check(const struct turn *turn)
                 (comparison->agreement == NOT_COMPARED || comparison->partial ||
                  differs_at_edges_only(comparison) || comparison->doubt == DOUBT_CONCURRENT))
                 whole = false;
-        } else if (trusted &&
-                   (output->hidden || op_region(pair->eager, r)->bounds == BOUNDS_WINDOW)) {
+        } else if (trusted && (output->hidden || rests(pair, r) ||
+                               op_region(pair->eager, r)->bounds == BOUNDS_WINDOW)) {
             whole = false;
         }
     }
