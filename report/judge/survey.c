@@ -58,6 +58,11 @@ static uint64_t place_of(struct surveyor *surveyor, const struct op *op)
     return position_key(position_key(code) + ++*index_map_at(&surveyor->launches_in_step, code));
 }
 
+static uint64_t place_of_output(uint64_t place, const struct op *op, uint32_t region)
+{
+    return place + (op_kind(op) == OP_KERNEL ? op_region(op, region)->args[0] : region);
+}
+
 static uint8_t flags_of_writers(const struct surveyor *surveyor, const struct op *op)
 {
     uint8_t flags = 0;
@@ -81,7 +86,7 @@ static void add_sample(struct surveyor *surveyor, const struct op *op, uint32_t 
     struct survey *survey = &surveyor->survey;
     bool of_kernel = op_kind(op) == OP_KERNEL;
 
-    place += of_kernel ? op_region(op, region)->args[0] : region;
+    place = place_of_output(place, op, region);
     uint32_t *latest = index_map_at(&surveyor->latest, place);
 
     *APPEND(survey->samples, survey->sample_count) = (struct sample){
@@ -163,6 +168,24 @@ static void pool(struct surveyor *surveyor)
     }
 }
 
+/* Once the two runs have parted, an output is taken to be as noisy as it was last. */
+static void carry_on(struct surveyor *surveyor, const struct op *op)
+{
+    struct survey *survey = &surveyor->survey;
+    uint64_t place = place_of(surveyor, op);
+
+    for (uint32_t r = 0; r < region_count(op); r++) {
+        uint32_t latest = index_map_get(&surveyor->latest, place_of_output(place, op, r));
+
+        if (!latest)
+            continue;
+        struct spread last = survey->samples[latest - 1].pooled;
+
+        *APPEND(survey->samples, survey->sample_count) =
+            (struct sample){.region = r, .pooled = {last.scaled, last.typical, false}};
+    }
+}
+
 struct survey survey_take(struct runs runs, uint32_t end)
 {
     uint32_t op_count = runs.eager->op_count;
@@ -176,12 +199,15 @@ struct survey survey_take(struct runs runs, uint32_t end)
         .noisy_kernels = must_alloc(runs.eager->kernel_count, sizeof *surveyor.noisy_kernels),
     };
 
-    for (uint32_t i = 0; i < op_count; i++) {
-        if (i < end)
-            measure(&surveyor, i);
+    for (uint32_t i = 0; i < end; i++) {
+        measure(&surveyor, i);
         surveyor.survey.first_samples[i + 1] = surveyor.survey.sample_count;
     }
     pool(&surveyor);
+    for (uint32_t i = end; i < op_count; i++) {
+        carry_on(&surveyor, &runs.eager->ops[i]);
+        surveyor.survey.first_samples[i + 1] = surveyor.survey.sample_count;
+    }
     free(surveyor.flags);
     free(surveyor.noisy_kernels);
     index_map_free(&surveyor.latest);
