@@ -339,6 +339,10 @@ char *why_not_kept(const struct run *run, const struct op *op, uint32_t region, 
 
     if (reason)
         return reason;
+    if (op->seen[region].rests)
+        return with_retake(
+            must_format("it had long been unchanged, so it was not probed in this step"), run, op,
+            size);
     if (!blob && launch_of(run, op)->late)
         return must_format(
             "its launch bypassed the hooks, so it was probed only afterwards; take it "

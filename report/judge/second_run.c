@@ -207,6 +207,24 @@ static struct second_run for_large_input(const struct verdict *verdict, const st
                         UINT64_MAX, 0, watches);
 }
 
+/* The first steps of a window are probed in full. */
+static struct second_run for_resting_input(const struct verdict *verdict, const struct pair *pair)
+{
+    bool rests = false;
+
+    for (uint32_t r = 0; r < region_count(pair->eager); r++)
+        rests |= pair->eager->seen[r].rests;
+    for (uint32_t r = 0; pair->replay && r < region_count(pair->replay); r++)
+        rests |= pair->replay->seen[r].rests;
+    if (!rests || verdict->finding.inputs.state == INPUTS_DIFFER)
+        return (struct second_run){0};
+    return from_finding(
+        verdict,
+        must_format(
+            "it reads memory that had long been unchanged, and was not probed in this step"),
+        STEPS_LOOKED_BACK, 0, NULL);
+}
+
 static struct second_run for_digests(const struct verdict *verdict, const struct pair *pair)
 {
     const struct finding *finding = &verdict->finding;
@@ -250,7 +268,7 @@ static struct second_run for_dropped_probes(struct runs runs)
 struct second_run second_run_for(const struct verdict *verdict)
 {
     static struct second_run (*const needs[])(const struct verdict *, const struct pair *) = {
-        for_excluded_origin, for_large_input, for_digests};
+        for_excluded_origin, for_large_input, for_resting_input, for_digests};
     struct second_run found = {0};
     struct pair pair;
 
