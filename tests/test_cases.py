@@ -69,6 +69,17 @@ def test_bug_is_found(run, name, arguments):
 
 
 @pytest.mark.pytorch
+@pytest.mark.xdist_group("growing_context")
+def test_frozen_shape_says_where_its_graph_was_captured_and_launched(run):
+    root = judge(run, "growing_context", ())["findings"][0]
+    lines = (CASES / "growing_context.py").read_text().splitlines()
+    captured, launched = (root["graph"][key]["source"]["line"] for key in ("captured", "launched"))
+    assert "torch.sigmoid" in lines[captured - 1]
+    assert "graph.replay()" in lines[launched - 1]
+    assert f"growing_context.py:{launched}" in root["evidence"]
+
+
+@pytest.mark.pytorch
 @every_variant
 @pytest.mark.parametrize("variable", ["PHASESHIM_SIGNATURES", "PHASESHIM_ADAPTER"])
 def test_verdict_stands_with_this_off(gpu, name, arguments, variable):

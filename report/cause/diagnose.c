@@ -119,7 +119,9 @@ static struct diagnosis conclude(const struct scene *scene, struct candidate bes
     free(finding->advice);
     finding->advice =
         must_format("%s", best.fit.advice ? best.fit.advice : usual_fixes[best.cause]);
-    return (struct diagnosis){best.fit.strength, subject_of(scene, best)};
+    return (struct diagnosis){best.fit.strength, subject_of(scene, best),
+                              best.lead && best.lead->eager_write.op &&
+                                  !reads_other_memory(&best.lead->eager_write)};
 }
 
 /* Asks the rules about the writer in the victim's place. */

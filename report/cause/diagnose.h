@@ -7,6 +7,7 @@
 struct diagnosis {
     enum strength strength;
     uint64_t subject;
+    bool from_host; /* it rests on bytes that the eager run uploaded or filled in */
 };
 
 /* Sets the finding's cause, the others that are possible, its evidence and its origin. With a

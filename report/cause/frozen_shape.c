@@ -21,18 +21,31 @@ static struct stretch earlier_span(const struct scene *scene)
     return node ? partners_span(run, launch_of(run, node)) : (struct stretch){0};
 }
 
+/* Whether the kernel that the graph lacks is one that the eager run did without before. */
+static bool is_new_in_this_step(const struct scene *scene, const struct lead *lead)
+{
+    const struct run *run = scene->runs.eager;
+    const struct op *kernel = lead->eager_write.op;
+    struct stretch earlier = earlier_span(scene);
+    struct stretch now = scene->eager_span;
+
+    if (!is_missing_write(lead) || op_kind(kernel) != OP_KERNEL || !earlier.end)
+        return false;
+    if (lacks_first_stage(scene, lead))
+        return true;
+    now.end = (uint32_t)larger(now.end, op_id(run, kernel));
+    return lead->in_step &&
+           (lead->read.region->captured || (lead->write.op && in_graph(lead->write.op))) &&
+           count_alike(run, now, run, kernel) > count_alike(run, earlier, run, kernel);
+}
+
 static struct fit fit_other_path(const struct scene *scene, const struct lead *lead)
 {
     struct runs runs = scene->runs;
     const struct op *eager = lead->eager_write.op;
     const struct op *node = lead->write.op;
-    struct stretch earlier = earlier_span(scene);
 
-    if (is_missing_write(lead) && lead->in_step && op_kind(eager) == OP_KERNEL && earlier.end &&
-        count_alike(runs.eager, scene->eager_span, runs.eager, eager) +
-                (eager >= runs.eager->ops + scene->eager_span.end) >
-            count_alike(runs.eager, earlier, runs.eager, eager) &&
-        (lead->read.region->captured || (node && in_graph(node)))) {
+    if (is_new_in_this_step(scene, lead)) {
         struct fit fit = misfit(scene, lead->strength,
                                 must_format("In this step the eager run takes a path with %s, "
                                             "which the step before and the graph do not have.",

@@ -41,6 +41,27 @@ static bool starts_a_trail(const struct trail *trail, const struct difference *d
            !difference->healed;
 }
 
+/* An earlier bug cannot have spoilt what the host sends, so a second one shows there even in an
+ * operation that the first has reached. */
+static bool has_wrong_upload(struct runs runs, const struct difference *difference)
+{
+    struct pair pair;
+
+    if (difference->kind != DIFFERENCE_SEEN || difference->comparison.doubt != DOUBT_NONE)
+        return false;
+    pair_open(runs, difference->op, &pair);
+    for (uint32_t r = 0; pair.replay && r < region_count(pair.eager); r++) {
+        uint32_t writer = pair.eager->seen[r].writer;
+
+        if (writer != NO_OP && op_kind(&runs.eager->ops[writer]) == OP_UPLOAD &&
+            pair.counterpart[r] != NO_REGION &&
+            !pair_written_by_partners(&pair, r, (uint32_t)pair.counterpart[r]) &&
+            input_explain(&pair, r, difference).state == INPUTS_DIFFER)
+            return true;
+    }
+    return false;
+}
+
 static bool is_same_place(const struct run *run, const struct op *a, const struct op *b)
 {
     if (in_graph(a) && in_graph(b) && node_key(run, a->site) == node_key(run, b->site))
@@ -100,16 +121,20 @@ void further_find(struct verdict *verdict, struct examination *examination, stru
 
         if (host_has_strayed(verdict, root))
             break;
-        if (!host_reads[i] || !starts_a_trail(trail, root) ||
-            &runs.eager->ops[root->op] <= verdict->finding.eager ||
-            (*index_map_at(&tried, root->habit))++)
+        if (!host_reads[i] || &runs.eager->ops[root->op] <= verdict->finding.eager ||
+            index_map_get(&tried, root->habit))
             continue;
+        bool starts = starts_a_trail(trail, root);
+
+        if (!starts && !has_wrong_upload(runs, root))
+            continue;
+        *index_map_at(&tried, root->habit) = 1;
         struct finding finding = finding_for(
             runs, trail, (struct survivor){i, host_reads[i] - 1, CONSEQUENCE_HOST_READ});
         struct diagnosis *diagnosis = &diagnoses[finding_count(verdict)];
 
         *diagnosis = diagnose(verdict, readings, root, &finding);
-        if (diagnosis->strength >= STRENGTH_LIKELY &&
+        if (diagnosis->strength >= STRENGTH_LIKELY && (starts || diagnosis->from_host) &&
             !repeats_a_finding(verdict, diagnoses, &finding))
             *APPEND(verdict->further, verdict->further_count) = finding;
         else

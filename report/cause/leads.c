@@ -129,7 +129,7 @@ static struct access_to same_write_out_of_order(const struct scene *scene, struc
 
 static struct access_to find_twin(const struct scene *scene, const struct lead *lead)
 {
-    struct access_to twin = partners_write(scene, lead->eager_write);
+    struct access_to twin = lead->partner;
 
     if (!twin.op)
         return same_write_out_of_order(scene, lead->eager_write);
@@ -248,6 +248,7 @@ static struct lead follow(const struct scene *scene, const struct inputs *input,
     lead.eager_write = eager_write_for(scene->runs.eager, lead.eager_read, width);
     if (lead.eager_write.op) {
         lead.in_step = is_in_step(scene, lead.eager_write.op);
+        lead.partner = partners_write(scene, lead.eager_write);
         lead.twin = find_twin(scene, &lead);
     }
     look_through_copies(scene, &lead, width);

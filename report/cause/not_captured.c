@@ -67,7 +67,7 @@ struct fit fit_not_captured(const struct scene *scene, const struct lead *lead)
     /* Work that is done only when its source has changed, and was not due during the capture. */
     bool lazy = writer && op_kind(eager) == OP_KERNEL && same_operation(scene->runs, eager, writer);
 
-    if (find_stray(scene, eager) || is_graphs_memory ||
+    if (find_stray(scene, eager) || is_graphs_memory || lacks_first_stage(scene, lead) ||
         (computed && !host_refreshes && (lead->in_step || lazy || !writer)))
         return lacking(scene, eager, lead->strength);
     return computed && !host_refreshes ? POSSIBLE_FIT : NO_FIT;

@@ -193,10 +193,12 @@ void scalars_gather(struct scene *scene)
         if (scalar.is_wide)
             at = scalar.offset + WORD;
     }
-    /* Where other words of a long struct changed with it, it may be junk, or part of a size. */
+    /* A long struct keeps its junk, which is the likelier reading where more has changed. */
     struct span parameter = parameter_at(&both[0], scene->scalars.best.offset);
 
-    if (scene->scalars.best.strength == STRENGTH_SURE && scene->scalars.new_integers > 1 &&
+    if (scene->scalars.best.strength == STRENGTH_SURE &&
+        (scene->scalars.new_integers > 1 ||
+         (scene->lead_count && scene->leads[0].strength >= STRENGTH_LIKELY)) &&
         parameter.end - parameter.begin > LONG_STRUCT)
         scene->scalars.best.strength = STRENGTH_LIKELY;
     snapshot_free(&both[0].bytes);

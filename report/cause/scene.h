@@ -28,11 +28,12 @@ struct lead {
     struct access_to eager_read;
     struct access_to read; /* the victim's, or that of a copy which only the replay run makes */
     struct access_to eager_write;
-    struct access_to write; /* the last one to `read` */
-    struct writer writer;   /* the same operation, with its doubts */
-    struct access_to twin;  /* where the replay run made the bytes of `eager_write` */
-    bool delivered;         /* they were put at `read`, by the twin or by copies */
-    bool in_step;           /* `eager_write` is part of the work that the graph stands for */
+    struct access_to write;   /* the last one to `read` */
+    struct writer writer;     /* the same operation, with its doubts */
+    struct access_to partner; /* the write of `eager_write`'s partner, right or wrong */
+    struct access_to twin;    /* where the replay run made the bytes of `eager_write` */
+    bool delivered;           /* they were put at `read`, by the twin or by copies */
+    bool in_step;             /* `eager_write` is part of the work that the graph stands for */
 };
 
 /* A by-value argument that the two runs give the victim differently. */
@@ -137,6 +138,17 @@ static inline bool was_overwritten(const struct lead *lead)
 static inline bool is_missing_write(const struct lead *lead)
 {
     return lead->eager_write.op && !lead->twin.op;
+}
+
+/* The host did refresh them for this launch, and only the eager run then worked on them. */
+static inline bool lacks_first_stage(const struct scene *scene, const struct lead *lead)
+{
+    const struct op *write = lead->write.op;
+
+    return is_missing_write(lead) && op_kind(lead->eager_write.op) == OP_KERNEL && write &&
+           !in_graph(write) && !write->warm_up && write->partner != NO_OP &&
+           (!scene->earlier_count || write > scene->earlier[0]) &&
+           reads_other_memory(&lead->eager_write);
 }
 
 /* They were made, but somewhere else, and no node made something else of them for the victim. */

@@ -6,6 +6,14 @@ static bool same_buffer(const struct region *a, const struct region *b)
     return a && b && a->address == b->address && a->owner == b->owner;
 }
 
+/* A stencil points a few elements into its buffers. */
+static bool is_near(const struct region *a, const struct region *b)
+{
+    enum { HALO_BYTES = 32 };
+
+    return larger(a->address, b->address) - smaller(a->address, b->address) < HALO_BYTES;
+}
+
 /* Whether a partner of one of the nodes in this node's launch points to the buffer. */
 static bool step_uses(struct runs runs, const struct op *node, const struct region *buffer)
 {
@@ -16,7 +24,7 @@ static bool step_uses(struct runs runs, const struct op *node, const struct regi
 
         for (uint32_t r = 0; eager && r < region_count(eager); r++)
             if (has_bit(eager->site->steady, r) && op_region(eager, r)->owner == buffer->owner &&
-                (buffer->rank || op_region(eager, r)->address == buffer->address))
+                (buffer->rank || is_near(op_region(eager, r), buffer)))
                 return true;
     }
     return false;
@@ -48,7 +56,18 @@ static bool alternates(const struct scene *scene, struct access_to node, bool fe
 
 struct fit fit_stale_swap(const struct scene *scene, const struct lead *lead)
 {
-    if (!lead || !went_elsewhere(lead))
+    if (!lead)
+        return NO_FIT;
+    /* The host has swapped, so it reads the buffer that this launch did not write. */
+    if (is_missing_write(lead) && lead->partner.op && alternates(scene, lead->partner, true))
+        return (struct fit){
+            lead->strength,
+            must_format("The eager run alternates between two buffers, and the graph does not: %s "
+                        "wrote the other one again.",
+                        event_phrase(scene->runs, lead->partner.op).text),
+            .origin = lead->partner.op,
+        };
+    if (!went_elsewhere(lead))
         return NO_FIT;
     bool fed_back = in_graph(lead->twin.op);
 
