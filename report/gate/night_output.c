@@ -56,7 +56,7 @@ static char *known_text(const cJSON *entry)
 
 static char *stale_text(const cJSON *entry)
 {
-    return explain_entry(entry, " was not found, so remove its entry: ");
+    return explain_entry(entry, " matches no finding; its reason was: ");
 }
 
 static char *sentence_text(const cJSON *item)

@@ -71,8 +71,8 @@ static void sort_findings(const struct suite_case *each, const cJSON *verdict, c
 {
     allow_sort_findings(each->allow, member(verdict, "findings"), result);
     doubt_undescribed(verdict, result);
-    /* A run that did not get as far as the finding says nothing about its entry. */
-    if (has_any(result, "problems") || has_any(result, "new"))
+    /* A run that was not checked through says nothing about an entry. */
+    if (has_any(result, "problems"))
         set_member(result, "stale", cJSON_CreateArray());
     if (has_any(result, "known") &&
         strcmp(text_at(verdict, "verdict"), outcome_names[OUTCOME_DIVERGED]) == 0)
