@@ -320,7 +320,8 @@ def refusal(folder, *options):
 
 def replace(name, old, new):
     def damage(folder):
-        assert old in (text := (folder / name).read_text())
+        text = (folder / name).read_text()
+        assert old in text
         (folder / name).write_text(text.replace(old, new))
 
     return damage
