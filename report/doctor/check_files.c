@@ -44,7 +44,7 @@ static bool has_programs(struct checkup *checkup)
 
 static bool is_listed(const struct manifest *manifest, struct listed_file file)
 {
-    for (size_t i = 0; i < manifest->file_count; i++)
+    for (size_t i = 0; manifest->files && i < manifest->file_count; i++)
         if (strcmp(manifest->files[i].path, file.path) == 0)
             return strcmp(manifest->files[i].sha256, file.sha256) == 0;
     return false;
