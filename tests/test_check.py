@@ -240,13 +240,13 @@ def test_changes_in_the_environment_are_shown_and_pass(gpu):
 def test_a_server_and_defaults_in_a_suite_elsewhere(gpu):
     port, folder = free_port(), gpu.folder / "else where"
     (folder / "work").mkdir(parents=True)
-    server = {"ready_port": port, "client": f'echo "$A$B" > seen; {request(port)}'}
+    server = {"ready_port": port, "client": f'echo "$A$B" >> seen; {request(port)}'}
     defaults = {"cwd": "work", "env": {"A": "a", "B": "lost"}}
-    served = case(both=[f"port={port}"], server=server, env={"B": "b"})
+    served = case(both=[f"port={port}"], server=server, env={"B": "b"}, eager_twice=True)
     save(folder, served, defaults=defaults, baseline="./baselines/h100/")
     run = finish(gpu, "check", folder / "suite.json", "--update-baseline")
     assert run.status == 0, run.stdout
-    assert (folder / "work/seen").read_text() == "ab\n"
+    assert (folder / "work/seen").read_text() == "ab\n" * 3
     assert (folder / "baselines/h100/cases/model.json").exists()
 
 

@@ -63,6 +63,14 @@ def test_options_reach_the_comparison(gpu):
     assert verdict(gpu, *BUGGY_PAIR, "--atol", "1000", status=0)["verdict"] == "match"
 
 
+def test_a_second_eager_run_is_given_as_noise(gpu):
+    pair = (*PAIR[:3], model("replay", "branches"))
+    answer = verdict(gpu, *pair, "--eager-twice", "--keep", gpu.folder, status=0)
+    eager, replay, noise = (gpu.folder / name for name in ("eager", "replay", "noise"))
+    assert answer["ranks"] == compare("--noise", noise, eager, replay)["ranks"]
+    assert answer["ranks"] != compare(eager, replay)["ranks"]
+
+
 def test_several_processes(gpu):
     ranks = shlex.quote(str(program("ranks/ranks")))
     answer = verdict(
@@ -292,6 +300,7 @@ def test_record_takes_a_server(gpu):
         ("run --replay x --ready-port 70000", "from 1 to 65535"),
         ("run --replay x --arm SIGINT", "SIGUSR1, SIGUSR2, start or api"),
         ("run --replay 'touch ran' --html .", "--html cannot write"),
+        ("run --replay x --eager-twice", "--eager-twice needs --eager"),
         ("record -o", "-o needs a file"),
         ("record -o run.json", "give a report's name and a command"),
     ],

@@ -17,6 +17,7 @@ static const char help[] =
     "Options:\n"
     "  --eager CMD           a shell command. Without it, the replay run is judged alone\n"
     "  --replay CMD          the same work with graphs\n"
+    "  --eager-twice         record a second eager run, and use it as --noise\n"
     "  --keep FOLDER         keep the recordings and logs there. By default they go to a\n"
     "                        temporary folder, which is removed after a match\n"
     "  --no-trace            never repeat the replay run\n" RECORDING_HELP "\n"
@@ -43,6 +44,7 @@ static int read_request(int argc, char **argv, struct request *request)
         {"--replay", "command", take_text, .offset = offsetof(struct request, job.replay)},
         {"--keep", "folder", take_text, .offset = offsetof(struct request, keep)},
         {"--no-trace", NULL, take_flag, .offset = offsetof(struct request, job.no_trace)},
+        {"--eager-twice", NULL, take_flag, .offset = offsetof(struct request, job.eager_twice)},
         {0},
     };
     struct job *job = &request->job;
@@ -62,6 +64,10 @@ static int read_request(int argc, char **argv, struct request *request)
         job->replay ? refuse_server_options(&job->recording)
                     : must_format("give --eager 'CMD' --replay 'CMD'; see phasediff run --help");
 
+    if (!problem && job->eager_twice && (!job->eager || job->judging.noise))
+        problem = must_format("--eager-twice needs --eager, and takes the place of --noise");
+    if (!problem && job->judging.noise && !is_folder(job->judging.noise))
+        problem = must_format("--noise takes a folder of reports here; or give --eager-twice");
     return problem ? fail(problem) : GO_ON;
 }
 

@@ -13,7 +13,7 @@
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define SETTING_KEYS                                                                               \
-    "env cwd time_limit trace rtol atol dtype error_factor error_floor coverage_drop"
+    "env cwd time_limit trace eager_twice rtol atol dtype error_factor error_floor coverage_drop"
 
 enum { SUITE_SCHEMA = 1, LONGEST_NAME = 100, DEFAULT_TIME_LIMIT = 600 };
 
@@ -114,6 +114,8 @@ static void read_settings(struct suite *suite, const cJSON *object, struct suite
     recording->time_limit =
         form_number(source, member(object, "time_limit"), 0.1, DBL_MAX, recording->time_limit);
     each->job.no_trace = !form_flag(source, member(object, "trace"), !each->job.no_trace);
+    each->job.eager_twice =
+        form_flag(source, member(object, "eager_twice"), each->job.eager_twice) && each->job.eager;
     read_comparison(source, object, &each->job.judging);
     margins->error_factor =
         form_number(source, member(object, "error_factor"), 1, DBL_MAX, margins->error_factor);

@@ -10,9 +10,9 @@
 #include "report/judge/gaps.h"
 #include "report/read/alloc.h"
 
-static const char *const run_names[TRIAL_RUN_COUNT] = {"eager", "replay", "trace"};
-static const char *const run_titles[TRIAL_RUN_COUNT] = {"the eager run", "the replay run",
-                                                        "the replay run without probes"};
+static const char *const run_names[TRIAL_RUN_COUNT] = {"eager", "replay", "trace", "noise"};
+static const char *const run_titles[TRIAL_RUN_COUNT] = {
+    "the eager run", "the replay run", "the replay run without probes", "the second eager run"};
 
 static char *log_path(const struct trial *trial, enum trial_run run)
 {
@@ -39,7 +39,7 @@ static void clear_folders(struct trial *trial, const char *folder)
 static bool record_run(struct trial *trial, const struct job *job, enum trial_run run,
                        const char *label)
 {
-    const char *command = run == RUN_EAGER ? job->eager : job->replay;
+    const char *command = run == RUN_EAGER || run == RUN_NOISE ? job->eager : job->replay;
     char *const words[] = {"/bin/sh", "-c", (char *)command, NULL};
     char *output = must_format("%s/", trial->folders[run]);
     char *log = log_path(trial, run);
@@ -177,10 +177,13 @@ static void repeat_without_probes(struct trial *trial, const struct job *job, co
 {
     struct ruling *ruling = &trial->unprobed.ruling;
     struct ruling *probed = &trial->probed.ruling;
+    struct judging_options options = job->judging;
 
+    /* That noise is of the eager run's operations. */
+    options.noise = NULL;
     if (record_run(trial, job, RUN_TRACE, label) && !interruption())
         judge_runs(trial, &trial->unprobed, trial->folders[RUN_REPLAY], trial->folders[RUN_TRACE],
-                   &job->judging, label);
+                   &options, label);
     if (!ruling->count)
         return;
     const char *reason = ruling->verdicts[ruling->lead].obstacle.reason;
@@ -207,15 +210,19 @@ static void repeat_without_probes(struct trial *trial, const struct job *job, co
 
 void trial_hold(struct trial *trial, const struct job *job, const char *folder, const char *label)
 {
+    struct judging_options options = job->judging;
+
     *trial = (struct trial){0};
     clear_folders(trial, folder);
     if (!trial->failure && job->eager)
         record_run(trial, job, RUN_EAGER, label);
+    if (!trial->failure && job->eager_twice && record_run(trial, job, RUN_NOISE, label))
+        options.noise = trial->folders[RUN_NOISE];
     /* A replay run that crashed may well show why. */
     if (trial->failure || !record_run(trial, job, RUN_REPLAY, label) || interruption())
         return;
     judge_runs(trial, &trial->probed, job->eager ? trial->folders[RUN_EAGER] : NULL,
-               trial->folders[RUN_REPLAY], &job->judging, label);
+               trial->folders[RUN_REPLAY], &options, label);
     if (!trial_has_verdict(trial))
         return;
     doubt_what_was_missed(trial);

@@ -9,11 +9,12 @@ struct job {
     const char *eager; /* shell commands; NULL to judge the replay run alone */
     const char *replay;
     bool no_trace;
+    bool eager_twice; /* the second run shows how much noise there is */
     struct recording_options recording;
     struct judging_options judging;
 };
 
-enum trial_run { RUN_EAGER, RUN_REPLAY, RUN_TRACE, TRIAL_RUN_COUNT };
+enum trial_run { RUN_EAGER, RUN_REPLAY, RUN_TRACE, RUN_NOISE, TRIAL_RUN_COUNT };
 
 /* It must stay in place while it is open. */
 struct trial {
