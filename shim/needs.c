@@ -319,6 +319,7 @@ bool needs_check(uint32_t number)
         recorder_lock();
         end_need(number, how, 0);
         recorder_unlock();
+        return how != RELEASE_PAGES;
     }
     return need.is_buffer || !need.ended;
 }

@@ -37,6 +37,6 @@ void needs_end_block(struct range range, uint32_t owner);
 /* Whether any number may be dead. If not, a launch need not ask about each. */
 bool needs_may_be_unmet(void);
 
-/* Before a launch. Looks at a pageable buffer, whose end no call announces. False for code or an
- * event that is gone, which the driver must not be given again. */
+/* Before a launch. Looks at a pageable buffer, whose end no call announces. False if the launch
+ * may crash: code or an event is gone, or the buffer has just been found unmapped. */
 bool needs_check(uint32_t need);

@@ -67,7 +67,7 @@ const struct op *op_of_node(const struct run *run, const struct launch *launch,
 /* The launches of one graph while something that it needs was gone. */
 struct exposed {
     const struct launch *first;
-    const struct refusal *refusal; /* if there is no launch */
+    const struct attempt *attempt; /* if there is no launch */
     uint32_t count;
     uint32_t last_replay;
     bool faulted;
@@ -90,13 +90,13 @@ static struct exposed find_exposed(const struct run *run, uint32_t graph_index,
         }
         exposed.last_replay = run->launches[i].replay;
     }
-    for (uint32_t i = 0; !exposed.count && i < run->releases.refusal_count; i++) {
-        const struct refusal *refusal = &run->releases.refusals[i];
+    for (uint32_t i = 0; !exposed.count && i < run->releases.attempt_count; i++) {
+        const struct attempt *attempt = &run->releases.attempts[i];
 
-        if (refusal->graph == graph_index + 1 &&
-            release < run->releases.items + refusal->releases &&
-            refusal->at.launches < release->undone_at)
-            return (struct exposed){NULL, refusal, 1, refusal->at.replays + 1, false};
+        if (attempt->graph == graph_index + 1 &&
+            release < run->releases.items + attempt->releases &&
+            attempt->at.launches < release->undone_at)
+            return (struct exposed){NULL, attempt, 1, attempt->at.replays + 1, false};
     }
     return exposed;
 }
@@ -112,8 +112,8 @@ static struct graph_hazard first_exposure(const struct run *run, struct exposure
         .name = site ? site_name(run, site) : exposure.name,
         .label = site            ? site->label
                  : exposed.first ? exposed.first->label
-                                 : exposed.refusal->label,
-        .step = exposed.first ? exposed.first->step : exposed.refusal->at.step,
+                                 : exposed.attempt->label,
+        .step = exposed.first ? exposed.first->step : exposed.attempt->at.step,
         .replay = exposed.first ? exposed.first->replay : exposed.last_replay,
         .release = release,
         .doubt = exposed.faulted ? NULL : exposure.doubt,

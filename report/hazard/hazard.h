@@ -19,7 +19,7 @@ enum hazard_kind {
 struct graph_hazard {
     enum hazard_kind kind;
     const struct run *run;
-    const struct op *op; /* NULL for an event's node, or if the driver refused the launch */
+    const struct op *op; /* NULL for an event's node, or if the launch came to nothing */
     const char *name;    /* these four are the operation's, if there is one */
     struct label label;
     uint64_t step;

@@ -477,19 +477,19 @@ static void decode_release(struct decoder *decoder, const cJSON *record)
     releases_add(&decoder->run->releases, release);
 }
 
-static void decode_refused(struct decoder *decoder, const cJSON *record)
+static void decode_attempt(struct decoder *decoder, const cJSON *record)
 {
     struct run *run = decoder->run;
     const struct graph *graph = named_graph(decoder, record);
-    struct refusal refusal = {.label = label_decode(&run->labels, &decoder->fields, record),
+    struct attempt attempt = {.label = label_decode(&run->labels, &decoder->fields, record),
                               .at = now_in(run)};
 
-    refusal.releases = run->releases.count;
-    refusal.at.step = field_count(&decoder->fields, record, "step", MAX_COUNT);
+    attempt.releases = run->releases.count;
+    attempt.at.step = field_count(&decoder->fields, record, "step", MAX_COUNT);
     if (!graph)
         return;
-    refusal.graph = (uint32_t)(graph - run->graphs) + 1;
-    *APPEND(run->releases.refusals, run->releases.refusal_count) = refusal;
+    attempt.graph = (uint32_t)(graph - run->graphs) + 1;
+    *APPEND(run->releases.attempts, run->releases.attempt_count) = attempt;
 }
 
 static void decode_device(struct decoder *decoder, const cJSON *record)
@@ -544,7 +544,8 @@ void decode_record(const cJSON *record, size_t offset, void *decoder)
         {"export", decode_export},
         {"around", decode_around},
         {"release", decode_release},
-        {"refused", decode_refused},
+        {"attempt", decode_attempt},
+        {"refused", decode_attempt},
     };
     struct decoder *self = decoder;
 

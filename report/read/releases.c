@@ -39,7 +39,7 @@ const struct release *release_of_need(const struct releases *releases, uint32_t 
 void releases_free(struct releases *releases)
 {
     free(releases->items);
-    free(releases->refusals);
+    free(releases->attempts);
     free(releases->unmapped);
     index_map_free(&releases->by_need);
 }

@@ -1,5 +1,5 @@
-/* report/read/releases.h: the ends of things that graphs' nodes need, and launches that the driver
- * refused. */
+/* report/read/releases.h: the ends of things that graphs' nodes need, and launches that may have
+ * come to nothing. */
 #pragma once
 
 #include "report/read/labels.h"
@@ -26,7 +26,7 @@ struct release {
     bool in_capture;
 };
 
-struct refusal {
+struct attempt {
     uint32_t graph;    /* as a site's */
     uint32_t releases; /* how many came before it */
     struct label label;
@@ -36,8 +36,8 @@ struct refusal {
 struct releases {
     struct release *items; /* in order */
     uint32_t count;
-    struct refusal *refusals;
-    uint32_t refusal_count;
+    struct attempt *attempts;
+    uint32_t attempt_count;
     struct index_map by_need; /* an index into `items`, plus 1 */
     uint32_t *unmapped;       /* those that are not undone yet */
     uint32_t unmapped_count;
