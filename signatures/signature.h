@@ -26,7 +26,7 @@ struct word_use {
     uint8_t access; /* to what the word points at; 0 if it is no pointer */
     uint8_t dtype;  /* of what it points at, if every access agrees */
     /* This alone errs the other way: the accesses whose address is this very word plus an offset.
-     * SYNCHRONISES if any of them is atomic or volatile. */
+     * SYNCHRONISES if any of them is atomic, and only that if any is volatile. */
     uint8_t proven;
 };
 

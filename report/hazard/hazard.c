@@ -86,7 +86,8 @@ static struct exposed find_exposed(const struct run *run, uint32_t graph_index,
             continue;
         if (exposed.count++ == 0) {
             exposed.first = &run->launches[i];
-            exposed.faulted = run->launches[i].unfinished && run->state == STATE_LOST;
+            exposed.faulted =
+                run->launches[i].unfinished && !(i && run->launches[i - 1].unfinished);
         }
         exposed.last_replay = run->launches[i].replay;
     }

@@ -83,7 +83,8 @@ static const char *find_doubt(const struct branches *branches, const struct node
 {
     if (!is_sure(a->use) || !is_sure(b->use))
         return UNPROVEN_POINTER;
-    if (!a->use.is_known && !b->use.is_known && !are_other_tensors(a->region, b->region))
+    if ((!a->use.is_known || a->use.synchronises) && (!b->use.is_known || b->use.synchronises) &&
+        !are_other_tensors(a->region, b->region))
         return "both may use atomics, which only their PTX would show";
     if (branches->graph->polls || share_a_flag(a->op->site, b->op->site))
         return "they may wait for each other through memory";

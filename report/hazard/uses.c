@@ -74,9 +74,6 @@ struct use use_of(const struct uses *uses, const struct site *site, uint32_t reg
         use.is_known || (has_bit(site->steady, region) && site->op.regions[region].arg_count);
     if (!use.is_known)
         use.writes = was_seen_to_write(uses, site, region);
-    /* Flags and counters are often given to kernels that touch them only in some modes. */
-    else if (use.synchronises && !was_seen_to_write(uses, site, region))
-        use.reads = use.writes = false;
     return use;
 }
 

@@ -63,7 +63,8 @@ struct access {
     int32_t offset;
     bool wanders; /* the offset is not known */
     bool is_store;
-    bool synchronises; /* it is atomic or volatile */
+    bool is_atomic;
+    bool is_volatile; /* or ordered in some other way */
     uint8_t width;
     enum space space;
 };

@@ -267,14 +267,19 @@ static bool add_computation(struct flow *flow, const struct instruction *instruc
     return true;
 }
 
-static bool synchronises(const struct instruction *instruction)
+static bool is_atomic(const struct instruction *instruction)
+{
+    return token_is(instruction->opcode, "atom") || token_is(instruction->opcode, "red");
+}
+
+static bool is_volatile(const struct instruction *instruction)
 {
     static const char *const orders[] = {"volatile", "relaxed", "acquire", "release", "mmio"};
-    bool found = token_is(instruction->opcode, "atom") || token_is(instruction->opcode, "red");
+    bool found = false;
 
     for (size_t i = 0; i < sizeof orders / sizeof *orders; i++)
         found |= token_is(instruction->first_modifier, orders[i]);
-    return found;
+    return found && !is_atomic(instruction);
 }
 
 /* One access for each of `values`, which may be NULL for data that passes through no register. */
@@ -295,7 +300,8 @@ static bool add_accesses(struct flow *flow, const struct instruction *instructio
             .offset = near ? (int32_t)(address->constant + i * width) : 0,
             .wanders = !near || !address->is_simple,
             .is_store = is_store,
-            .synchronises = synchronises(instruction),
+            .is_atomic = is_atomic(instruction),
+            .is_volatile = is_volatile(instruction),
             .width = width,
             .space = instruction->space,
         };

@@ -8,10 +8,11 @@
 /* A demand has MAY_READ and MAY_WRITE at three strengths, and then a bit for each dtype. */
 enum {
     BOTH = MAY_READ | MAY_WRITE,
-    SHIFT_REACHES = 0,     /* the value has a part in an address */
-    SHIFT_RAISED = 2,      /* even its lower half can make the upper half of one */
-    SHIFT_BASE = 4,        /* it gets there through sums and copies alone */
-    SYNCHRONISED = 1 << 6, /* an access that it is the base of is atomic or volatile */
+    SHIFT_REACHES = 0, /* the value has a part in an address */
+    SHIFT_RAISED = 2,  /* even its lower half can make the upper half of one */
+    SHIFT_BASE = 4,    /* it gets there through sums and copies alone */
+    ATOMIC = 1 << 6,   /* it is the base of such an access */
+    VOLATILE = 1 << 7,
     SHIFT_TYPES = 8,
     REACHES = BOTH << SHIFT_REACHES,
     RAISED = BOTH << SHIFT_RAISED,
@@ -205,7 +206,7 @@ static void connect_access(struct flow *flow, const struct access *access)
     if (access->space == SPACE_GLOBAL || access->space == SPACE_GENERIC)
         flow->nodes.items[access->address].demand |=
             direction << SHIFT_REACHES | direction << SHIFT_BASE |
-            (access->synchronises ? SYNCHRONISED : 0) |
+            (access->is_atomic ? ATOMIC : 0) | (access->is_volatile ? VOLATILE : 0) |
             1U << (SHIFT_TYPES + typing_of_access(flow, access));
 }
 
@@ -288,14 +289,17 @@ static struct elsewhere find_elsewhere(const struct flow *flow)
     return elsewhere;
 }
 
-/* An index may never reach the word, which then holds junk. */
+/* An index may never reach the word, which then holds junk. A volatile flag is often given to a
+ * kernel that touches it only in some modes. */
 static uint8_t proven_use(const struct flow *flow, const struct object *parameter, uint32_t word)
 {
     const struct node *nodes = flow->nodes.items;
     uint32_t own = nodes[cell(parameter, word) + WHOLE].demand;
     uint32_t indexed = nodes[cell(parameter, word_count(parameter) + ANY_LOAD) + WHOLE].demand;
 
-    return ((own & ~indexed) >> SHIFT_BASE & BOTH) | (own & SYNCHRONISED ? SYNCHRONISES : 0);
+    if (own & VOLATILE)
+        return SYNCHRONISES;
+    return ((own & ~indexed) >> SHIFT_BASE & BOTH) | (own & ATOMIC ? SYNCHRONISES : 0);
 }
 
 static struct word_use use_of(const struct flow *flow, const struct object *parameter,
