@@ -47,7 +47,7 @@ each_program = pytest.mark.parametrize(
 
 def shuffled(mode):
     """Gives each mode other junk and another order of atomics on the stand-in."""
-    seed = 1 + ["eager", "replay", "replay bug"].index(mode)
+    seed = 1 + ["eager", "replay", "replay bug", "eager again"].index(mode)
     return {"STANDIN_SEED": seed, "STANDIN_ATOMICS": seed}
 
 
@@ -87,6 +87,17 @@ def test_bug_beside_it_is_found(run, name, level):
     assert answer["verdict"] == "diverged", answer
     root = answer["findings"][0]
     assert (root["short_op"], root["replay"]) == (READERS.get(name, "amplify"), 3)
+
+
+@each_program
+def test_second_eager_run_changes_neither_verdict(run, name):
+    eager, second, correct, wrong = (
+        run(name, mode, "values").report
+        for mode in ("eager", "eager again", "replay", "replay bug")
+    )
+    answer = compare("--noise", second, eager, correct)
+    assert answer["verdict"] == "match", answer
+    assert compare("--noise", second, eager, wrong)["findings"][0]["replay"] == 3
 
 
 @pytest.mark.checkout

@@ -83,7 +83,8 @@ static struct obstacle other_inputs(struct runs runs, const struct op *upload)
     };
 }
 
-#define AFTER_A_TIE "This is no bug. No error shows before it, and what follows cannot be compared"
+#define AFTER_A_TIE                                                                                \
+    "That is no sign of a bug. No error shows before it, and what follows cannot be compared"
 #define AVOID_TIES "to check the rest, feed both runs the same tokens, or try other requests"
 
 static struct obstacle tie_on_host(struct runs runs, const struct op *upload,
@@ -93,7 +94,8 @@ static struct obstacle tie_on_host(struct runs runs, const struct op *upload,
     char *reason = must_format(
         "the runs part in step %" PRIu64 ": the host read scores in step %" PRIu64 " that differ "
         "through rounding alone, and then sent other indices, %s. If it samples those from the "
-        "scores, this is no bug. No error shows before it, and what follows cannot be compared",
+        "scores, that is no sign of a bug. No error shows before it, and what follows cannot be "
+        "compared",
         upload->step, download->step, places);
 
     free(places);
