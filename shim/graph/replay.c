@@ -189,22 +189,40 @@ static void give_up_probing(struct shadow *shadow, const struct names *names)
         recorder_stop("no phase assert can be put in a graph, as " OTHER_CONTEXT);
 }
 
-/* Only the program's own exec may bring a dead handle before the driver. */
-static void check_needs(struct shadow *shadow)
+/* For a launch that may leave no replay on record. Needs the lock. */
+static void note_attempt(const struct graph_outline *outline, uint64_t step,
+                         const struct names *names)
+{
+    cJSON *record = report_record("attempt");
+
+    json_put(record, "graph", json_count(outline->id));
+    json_put(record, "step", json_count(step));
+    names_put(record, names);
+    recorder_note_locked(record);
+}
+
+/* Only the program's own exec may bring a dead handle before the driver. The process may not
+ * survive that, so the report is written first. */
+static void check_needs(struct shadow *shadow, const struct names *names)
 {
     const struct graph_outline *outline = shadow->mirror.outline;
     bool met = true;
 
     for (uint32_t i = 0; needs_may_be_unmet() && i < outline->node_count; i++)
         met &= needs_check(need_of(&outline->nodes[i]));
-    if (met || !shadow->mirror.clone)
+    if (met || shadow->unmet_id == outline->id)
         return;
     CUstreamCaptureMode mode = capture_mode_relax();
 
-    mirror_obstruct(&shadow->mirror, "a node's code or event has been destroyed", false);
+    shadow->unmet_id = outline->id;
+    mirror_obstruct(&shadow->mirror, "a node's code, event or host buffer is gone", false);
     for (enum plan_scope scope = 0; scope < PLAN_SCOPE_COUNT; scope++)
         probed_discard(&shadow->probed[scope], shadow->context);
     capture_mode_restore(mode);
+    recorder_lock();
+    note_attempt(outline, next_step(outline), names);
+    recorder_unlock();
+    recorder_settle();
 }
 
 /* Sets the bracket's entry, unless the recording has stopped. Gives the exec to launch in place of
@@ -221,7 +239,7 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
     recorder_unlock();
     if (!described)
         return NULL;
-    check_needs(shadow);
+    check_needs(shadow, &names);
     if (!in_own_context)
         give_up_probing(shadow, &names);
     else if (shadow->context->has_probes && create_event(shadow))
@@ -233,13 +251,8 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
 
 static void forget_refused_launch(const struct bracket *bracket)
 {
-    cJSON *record = report_record("refused");
-
-    json_put(record, "graph", json_count(bracket->entry->graph->id));
-    json_put(record, "step", json_count(bracket->entry->step));
-    names_put(record, &bracket->entry->names);
     recorder_lock();
-    recorder_note_locked(record);
+    note_attempt(bracket->entry->graph, bracket->entry->step, &bracket->entry->names);
     replays -= replays == bracket->moment.replay;
     recorder_unlock();
 }

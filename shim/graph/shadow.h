@@ -26,6 +26,7 @@ struct shadow {
 
     /* Of the outline that was last launched. */
     uint32_t described_id;
+    uint32_t unmet_id; /* the last that was found to need something dead */
     bool obstacle_noted;
     bool has_node_asserts;
     const struct trigger *launch_trigger;
