@@ -197,10 +197,11 @@ char *second_eager_survey_folder(const struct second_eager *second, struct folde
     struct roster roster = {0};
     char *problem = check_request(second, !eager, true);
 
-    if (eager && launches_graphs(eager) && !launches_graphs(replay))
+    if (problem || !eager)
+        return problem;
+    if (launches_graphs(eager) && !launches_graphs(replay))
         eager = replay;
-    if (!problem)
-        problem = folder_read(second->path, &folder);
+    problem = folder_read(second->path, &folder);
     if (!problem)
         problem = roster_draw_up(eager, &folder, &roster);
     for (uint32_t i = 0; !problem && i < roster.count; i++) {
