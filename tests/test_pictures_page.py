@@ -223,6 +223,34 @@ def test_violations_are_folded(browser, show, tmp_path):
     assert "2 times, the last in replay 3 (step 3)" in entry
 
 
+def test_hazard_is_listed_and_marked(browser, show, tmp_path):
+    show(*pictured.with_freed_memory(tmp_path))
+    (entry,) = every(browser, "#hazards .entry")
+    assert entry.startswith("freed-memory scale in replay 2 (step 2)")
+    assert "was freed" in entry
+    assert "in 2 replays, up to replay 3" in entry
+    assert pixels(browser, CHART, "doubt")["count"] > 0
+
+
+def test_each_finding_has_its_own_path_and_tensor(browser, show, tmp_path):
+    def program(run):
+        x, y, z = (run.tensor("float32", 2) for _ in range(3))
+        for step in (1, 2):
+            run.upload(x, [step, step])
+            frozen = run.either(step, 1)
+            with run.graph():
+                run.kernel("scale", {y: [step * frozen] * 2}, x, scalar=frozen)
+                run.kernel("shift", {z: [step + frozen + 4] * 2}, x, scalar=frozen + 4)
+            run.download(y)
+            run.download(z)
+
+    show(*record_pair(tmp_path, program))
+    assert "shift went wrong in replay 2" in browser.text("#verdict h2")
+    assert every(browser, ".victim .name") == ["scale", "shift"]
+    assert every(browser, "#tensors-1 td") == ["4", "4", "2", "2"]
+    assert every(browser, "#tensors-2 td") == ["8", "8", "7", "7"]
+
+
 def test_one_report(browser, show, tmp_path):
     show(pictured.with_frozen_scalar(tmp_path))
     assert every(browser, "#verdict .chip") == ["frozen-scalar"]

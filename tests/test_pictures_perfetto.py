@@ -177,6 +177,13 @@ def test_violations_are_marked(tmp_path):
     ]
 
 
+def test_hazards_are_marked(tmp_path):
+    _, rows = timeline(tmp_path, *pictured.with_freed_memory(tmp_path)).values()
+    _, hazard = rows["findings"]
+    assert (hazard.name, hazard.arguments["cause"]) == ("hazard: scale", "freed-memory")
+    assert hazard.begin == rows["graph launches"][1].begin
+
+
 def test_one_report_is_one_run(tmp_path):
     report = pictured.with_frozen_scalar(tmp_path)
     ((name, rows),) = timeline(tmp_path, report).items()

@@ -16,6 +16,7 @@ enum { MOST_COLUMNS = 256, MOST_ROWS = 128, LONGEST_LINE = 32, MOST_RANGES = 6, 
 struct extent {
     bool *wrong;
     uint64_t count;
+    struct span hull;
 };
 
 struct grid {
@@ -99,8 +100,12 @@ static void widen_extents(struct grid *grid, const struct sample *sample)
         uint64_t length = grid->shape.along[axis];
 
         for (uint64_t at = first; at <= last && extent->count < length; at++) {
-            extent->count += !extent->wrong[at % length];
-            extent->wrong[at % length] = true;
+            uint64_t index = at % length;
+
+            extent->hull.begin = extent->count ? smaller(extent->hull.begin, index) : index;
+            extent->hull.end = larger(extent->hull.end, index + 1);
+            extent->count += !extent->wrong[index];
+            extent->wrong[index] = true;
         }
         first /= length;
         last /= length;
@@ -131,19 +136,19 @@ static void paint(const struct sample *sample, void *closure)
 }
 
 /* The first few ranges of wrong indices, the last wrong index, and how many there are. */
-static cJSON *extent_json(const struct extent *extent, uint64_t length)
+static cJSON *extent_json(const struct extent *extent)
 {
     cJSON *object = cJSON_CreateObject();
     cJSON *ranges = json_put(object, "ranges", cJSON_CreateArray());
     uint64_t range_count = 0;
     uint64_t last = 0;
 
-    for (uint64_t at = 0; at < length; at++) {
+    for (uint64_t at = extent->hull.begin; at < extent->hull.end; at++) {
         if (!extent->wrong[at])
             continue;
         uint64_t begin = at;
 
-        while (at + 1 < length && extent->wrong[at + 1])
+        while (at + 1 < extent->hull.end && extent->wrong[at + 1])
             at++;
         last = at;
         if (range_count++ < MOST_RANGES)
@@ -202,7 +207,7 @@ static void put_geometry(cJSON *object, const struct grid *grid)
     cJSON *extents = json_put(object, "extents", cJSON_CreateArray());
 
     for (unsigned axis = 0; axis < grid->shape.rank; axis++)
-        json_put(extents, NULL, extent_json(&grid->extents[axis], grid->shape.along[axis]));
+        json_put(extents, NULL, extent_json(&grid->extents[axis]));
 }
 
 static void put_description(cJSON *object, const struct overlay *overlay)

@@ -285,22 +285,42 @@ static void draw_route(const struct board *board, uint64_t *track, const struct 
     }
 }
 
+static const struct op *first_of_step(const struct run *run, uint64_t step)
+{
+    for (uint32_t i = 0; i < run->op_count; i++)
+        if (run->ops[i].step == step)
+            return &run->ops[i];
+    return NULL;
+}
+
 /* A violation names its kernel and step, which may not single out an operation. */
 static void draw_violation(const struct board *board, uint64_t *track,
                            const struct violation *violation)
 {
-    const struct run *run = board->run;
     bool unique;
-    const struct op *op = operation_of_update(run, &violation->by, &unique);
+    const struct op *op = operation_of_update(board->run, &violation->by, &unique);
     struct trace_argument placed = TEXT("placed", op && unique ? NULL : "by its step at best");
 
-    for (uint32_t i = 0; !op && i < run->op_count; i++)
-        if (run->ops[i].step == violation->by.step)
-            op = &run->ops[i];
-    draw_mark(board, track, op,
+    draw_mark(board, track, op ? op : first_of_step(board->run, violation->by.step),
               must_format("phase violation: %s found %s in %s", brief_name(violation->by.op).text,
                           violation->actual.text, violation->machine),
               (struct trace_event){.arguments = &placed, .argument_count = 1});
+}
+
+static void draw_hazard(const struct board *board, uint64_t *track,
+                        const struct graph_hazard *hazard)
+{
+    char *evidence = printable(hazard->evidence);
+    struct trace_argument arguments[] = {
+        TEXT("cause", cause_names[hazard_cause(hazard)]),
+        TEXT("evidence", evidence),
+        TEXT("placed", hazard->op ? NULL : "by its step at best"),
+    };
+
+    draw_mark(board, track, hazard->op ? hazard->op : first_of_step(board->run, hazard->step),
+              must_format("hazard: %s", brief_name(hazard->name).text),
+              (struct trace_event){.arguments = arguments, .argument_count = 3});
+    free(evidence);
 }
 
 static void draw_findings(const struct board *board, const struct account *account)
@@ -313,6 +333,8 @@ static void draw_findings(const struct board *board, const struct account *accou
                   (struct trace_event){0});
     for (uint32_t n = 0; n < finding_count(verdict); n++)
         draw_route(board, &track, nth_finding(verdict, n), board->track << 32 | n);
+    for (uint32_t i = 0; !board->is_eager && i < verdict->graph_hazards.finding_count; i++)
+        draw_hazard(board, &track, &verdict->graph_hazards.items[i]);
     for (uint32_t i = 0; i < verdict->hazard_count; i++)
         if (verdict->hazards[i].run == board->run)
             draw_violation(board, &track, verdict->hazards[i].violation);

@@ -89,7 +89,7 @@ def with_many_steps(folder: Path, steps: int, nodes: int) -> tuple[Path, Path]:
             with run.graph():
                 for node in range(nodes):
                     wrong = run.replaying and (step, node) == (2, nodes - 1)
-                    run.kernel(f"layer{node}", {x: [node + 1, 7 + wrong]})
+                    run.kernel(f"layer{node}", {x: [node + 1, node + 1 + wrong]})
             run.download(x)
         # Writing every step out would take far longer than reading it.
         usual = [record for record in run.records if record["t"] in ("op", "replay", "ran")]
@@ -98,5 +98,22 @@ def with_many_steps(folder: Path, steps: int, nodes: int) -> tuple[Path, Path]:
         for step in range(2, steps + 1):
             like = usual[2 * length :] if step == steps else usual[length : 2 * length]
             run.records += [each | {"step": step} if "step" in each else each for each in like]
+
+    return record_pair(folder, program)
+
+
+def with_freed_memory(folder: Path) -> tuple[Path, Path]:
+    """The values agree, but the graph's output is freed before its second and third replay."""
+
+    def program(run):
+        x, y = run.tensor("float32", 2), run.tensor("float32", 2)
+        run.upload(x, [1, 2])
+        for step in (1, 2, 3):
+            if step == 2 and run.replaying:
+                ended = {key: y.region[key] for key in ("at", "bytes", "owner")}
+                run.records.append({"t": "release", "of": "allocation", "step": 2, **ended})
+            with run.graph():
+                run.kernel("scale", {y: [step, step]}, x)
+            run.download(y)
 
     return record_pair(folder, program)

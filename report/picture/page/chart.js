@@ -94,10 +94,12 @@ function paintScale(context, points, view) {
 }
 
 function paintSteps(context, points, view) {
+  const every = roundStep(((points.steps[view.end - 1] - points.steps[view.begin]) * 50) / view.room);
+  const stretchOf = (i) => Math.floor(points.steps[i] / every);
   let free = 0;
   for (let i = view.begin; i < view.end; i++) {
     const x = view.x(i) - view.pitch / 2;
-    if (x < free || (i > view.begin && points.steps[i] === points.steps[i - 1])) continue;
+    if (x < free || (i > view.begin && stretchOf(i) === stretchOf(i - 1))) continue;
     const label = `step ${points.steps[i]}`;
     free = x + context.measureText(label).width + 18;
     if (free - 14 > CHART.left + view.room + CHART.right) break;
@@ -156,6 +158,7 @@ function paintPoints(context, points, view) {
 // A label goes on whichever side of its line is free, and is left out if neither is.
 function paintMarks(context, marks, view) {
   const taken = [[-Infinity, 0], [CHART.left + view.room + CHART.right, Infinity]];
+  const lines = new Set();
   for (const { id, label, tone } of marks) {
     const i = view.indexOfId(id);
     if (i < view.begin || i >= view.end) continue;
@@ -163,8 +166,10 @@ function paintMarks(context, marks, view) {
     const width = context.measureText(label).width + 8;
     const isFree = (left) => taken.every(([from, to]) => left + width <= from || left >= to);
     const left = [x, x - width].find(isFree);
+    const top = left === undefined ? CHART.marks + 12 : 2;
     context.fillStyle = colour(tone);
-    context.fillRect(x, left === undefined ? 22 : 2, 1, CHART.zero + 4 - (left === undefined) * 20);
+    if (!lines.has(x)) context.fillRect(x, top, 1, CHART.zero + 6 - top);
+    lines.add(x);
     if (left === undefined) continue;
     taken.push([left, left + width]);
     write(context, label, left + 4, CHART.marks, "left", tone);

@@ -59,9 +59,10 @@ function hazardSection({ answer }) {
   const machines = answer.machines_checked
     ? `${counted(answer.machines_checked, "armed machine")} checked the order of kernels.`
     : "No phase assert was armed.";
+  const none = answer.verdict === "diverged" ? "None apart from the divergence." : "None was found.";
   return section("hazards",
     make("h2", "Phase violations and hazards"),
-    !hazards.length && !unlisted && make("p.faint", `None was found. ${machines}`),
+    !hazards.length && !unlisted && make("p.faint", `${none} ${machines}`),
     answer.violations > 0 && make("p.faint", counted(answer.violations, "phase violation"), " in all",
       unlisted > 0 && `; ${grouped(unlisted)} of them were only counted`, "."),
     kinds.slice(0, MOST_ENTRIES).map(hazardEntry),

@@ -99,10 +99,11 @@ function rulerOf(map, isRows) {
   const axes = [...map.shape.keys()].slice(from, to).filter((axis) => map.shape[axis] > 1);
   const inner = axes.slice(1).reduce((product, axis) => product * map.shape[axis], 1);
   const isAligned = inner % perCell === 0 && (!isRows || map.first % (inner * map.row_length) === 0);
+  const inside = axes.slice(1).map((axis) => `axis ${axis}`).join(" and ");
   return {
     period: isAligned ? inner / perCell : 1,
     label: (cell) => String(positionOf(map, indexOf(cell))[axes[0]]),
-    title: `axis ${axes[0]}` + (axes.length > 1 ? `, with ${axes.slice(1).join(" and ")} inside` : ""),
+    title: `axis ${axes[0]}` + (inside && `, with ${inside} inside`),
   };
 }
 
@@ -261,7 +262,7 @@ function axesNote(map) {
     map.cropped && `These are the first ${grouped(map.elements)}; the allocation goes on. `,
     map.isPooled && `A cell shows the worst of ${grouped(map.cell_width * map.cell_height)} elements. `,
     map.has_values
-      ? "The ring marks the worst element, which is below with its neighbours."
+      ? "The ring marks the largest relative error, whose neighbourhood is listed below."
       : "Only digests were kept, so a whole chunk shares one estimate.",
   ];
 }
