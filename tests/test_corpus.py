@@ -119,13 +119,23 @@ def test_printed_results_bear_out_the_label(run, name):
         assert prints_alike(run, name, "replay fixed")
 
 
-@with_verdict("diverged")
-def test_bug_is_found(run, name):
-    expected, answer = EXPECTED[name], judge(run, name)
-    assert answer["verdict"] == "diverged", answer
+def assert_is_found(name, answer):
+    expected = EXPECTED[name]
+    assert answer["verdict"] in ("diverged", expected["verdict"]), answer
     root = answer["findings"][0]
     assert root["replay"] in expected["replays"], root
     assert re.search(expected["op"], root["op"]), root
+    assert root["cause"] in expected["causes"], root
+
+
+@programs(is_bug)
+def test_bug_is_found(run, name):
+    assert_is_found(name, judge(run, name))
+
+
+@with_verdict("hazard")
+def test_hazard_is_found_in_the_replay_alone(run, name):
+    assert_is_found(name, compare(run(name, "replay").report))
 
 
 def test_an_output_too_large_to_probe_is_named_as_the_likely_origin(gpu):
