@@ -5,6 +5,7 @@
 #include "report/doctor/doctor.h"
 #include "report/gate/commands.h"
 #include "report/gate/judging.h"
+#include "report/gate/terminal.h"
 #include "report/inspect/commands.h"
 #include "report/read/alloc.h"
 
@@ -27,8 +28,8 @@ static const char help[] =
     "  PHASESHIM_OUTPUT=eager.json  LD_PRELOAD=libphaseshim.so python serve.py --eager\n"
     "  PHASESHIM_OUTPUT=replay.json LD_PRELOAD=libphaseshim.so python serve.py\n"
     "\n"
-    "Options:\n" JUDGING_HELP "  --help     print this text\n"
-    "  --version  print the version\n"
+    "Options:\n" JUDGING_HELP "  --help           print this text\n"
+    "  --version        print the version\n"
     "\n"
     "To look inside a recording, see the --help of each of these:\n"
     "  list       its operations, steps or graphs\n"
@@ -86,9 +87,11 @@ static int compare_command(int argc, char **argv)
     if (paths.count == 0)
         return fail(
             must_format("give a report, or two: EAGER.json and REPLAY.json; see phasediff --help"));
+    progress_show("reading and comparing");
     char *problem = judging_open(&judging, paths.count == 2 ? paths.each[0] : NULL,
                                  paths.each[paths.count - 1], &options);
 
+    progress_clear();
     status = problem ? fail(problem) : judging_announce(&judging, &options);
     judging_close(&judging);
     return status;

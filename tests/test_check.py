@@ -377,6 +377,20 @@ def test_bad_options_are_refused_before_anything_runs(baseline, options, complai
     assert complaint in refusal(baseline.parent, *options.split())
 
 
+@pytest.mark.parametrize("broken", ["suite.json", "suite.baseline/manifest.json"])
+def test_a_refused_night_leaves_no_old_results(baseline, broken):
+    folder = baseline.parent
+    (folder / broken).write_text("{")
+    for name in "a.xml", "a.md":
+        (folder / name).write_text("last night's")
+    result = phasediff("check", "suite.json", "--junit", "a.xml", "--markdown", "a.md", cwd=folder)
+    problem = result.stderr.removeprefix("phasediff: ").strip()
+    assert (result.returncode, broken in problem) == (2, True)
+    assert ElementTree.parse(folder / "a.xml").find(".//error").get("message") == problem
+    assert problem in (folder / "a.md").read_text()
+    refusal(folder, "--junit", f"suite.baseline/{SUMMARY}", "--markdown", "suite.baseline/a.md")
+
+
 def test_an_update_that_cannot_be_written_leaves_the_old_baseline(gpu, baseline):
     before = contents(baseline)
     save(gpu.folder, case(), case("x", eager=f"touch suite.baseline/late; {model()}"))
@@ -412,6 +426,7 @@ def entry(**fields):
         (entry(reason=" "), '"reason" is empty'),
         (entry(op="*"), "too broad"),
         (entry(cause="*"), "too broad"),
+        (entry(cause="Race"), 'no finding has the cause "Race"'),
         (entry(cause="unknown"), 'needs the "replay"'),
         (entry(op="copy to host"), 'needs the "replay"'),
         (entry(cause="phase-violation"), 'needs its "machine"'),

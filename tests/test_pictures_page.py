@@ -8,6 +8,7 @@ import pytest
 from harness import BUILD, compare, phasediff, pictured
 from harness.browser import CHROMIUM, Browser
 from harness.reports import EXIT_STATUS
+from harness.running import SHY_BUG, finish, model
 from harness.synthetic import record_pair
 
 pytestmark = [pytest.mark.checkout, pytest.mark.xdist_group("browser")]
@@ -230,6 +231,19 @@ def test_hazard_is_listed_and_marked(browser, show, tmp_path):
     assert "was freed" in entry
     assert "in 2 replays, up to replay 3" in entry
     assert pixels(browser, CHART, "doubt")["count"] > 0
+
+
+def test_what_probes_hide_is_shown_as_a_hazard(browser, gpu):
+    assert (
+        finish(gpu, "run", "--eager", model(), "--replay", SHY_BUG, "--html", "a.html").status == 1
+    )
+    browser.open(gpu.folder / "a.html")
+    assert browser.text(".badge") == "HAZARD"
+    assert every(browser, "#verdict .chip") == ["probe-effect"]
+    assert browser.text("h1").startswith("probing changed what the host read")
+    _, probed, unprobed = (row.split()[:2] for row in every(browser, "#tensors-1 tr")[:3])
+    assert (probed, unprobed) == (["probed", "5"], ["unprobed", "6"])
+    assert "eager" not in browser.text("#tensors-1")
 
 
 def test_each_finding_has_its_own_path_and_tensor(browser, show, tmp_path):

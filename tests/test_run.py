@@ -13,6 +13,7 @@ import pytest
 from harness import PHASEDIFF, Recording, compare, phasediff, program
 from harness.running import (
     HANG,
+    SHY_BUG,
     finish,
     free_port,
     model,
@@ -25,8 +26,6 @@ from harness.running import (
 
 PAIR = ("--eager", model(), "--replay", model("replay"))
 BUGGY_PAIR = ("--eager", model(), "--replay", model("replay", "factor=4"))
-# Stands for a race that probes hide. A real one does not show on every run.
-SHY_BUG = model("replay", "branches") + ' "$(test "$PHASESHIM_LEVEL" = trace && echo factor=4)"'
 
 
 def verdict(gpu, *arguments, status, env=None):
@@ -144,6 +143,21 @@ def test_a_replay_run_without_graphs_is_no_match(gpu):
     assert answer["reason"] == "the replay run launched no graph"
 
 
+def test_an_eager_run_with_graphs_is_no_match(gpu):
+    buggy = BUGGY_PAIR[3]
+    answer = verdict(gpu, "--eager", f"{buggy} --misspelled", "--replay", buggy, status=2)
+    assert answer["reason"].startswith("the eager run launched graphs too")
+
+
+def test_a_few_graphs_in_the_eager_run_get_a_note(gpu):
+    shared = "RANK=1 " + model("replay", "steps=1")
+    eager, replay = (f"{command}; {shared}" for command in PAIR[1::2])
+    answer = verdict(gpu, "--eager", eager, "--replay", replay, status=0)
+    assert any(
+        note.startswith("3 of the eager run's operations ran in") for note in answer["notes"]
+    )
+
+
 def test_only_branches_get_a_run_without_probes(gpu):
     trace = gpu.folder / "kept/trace"
     answer = verdict(gpu, "--keep", "kept", *PAIR[:3], model("replay", "branches"), status=0)
@@ -154,13 +168,17 @@ def test_only_branches_get_a_run_without_probes(gpu):
 
 
 def test_what_probes_hide_is_a_hazard(gpu):
-    answer = verdict(gpu, *PAIR[:3], SHY_BUG, "--junit", "a.xml", status=1)
+    answer = verdict(gpu, *PAIR[:3], SHY_BUG, status=1)
     (finding,) = answer["findings"]
     assert answer["verdict"] == "hazard"
     assert (finding["cause"], finding["run"], finding["replay"]) == ("probe-effect", "trace", 1)
     assert finding["unprobed_value"] / finding["probed_value"] == pytest.approx(6 / 5)
-    assert ElementTree.parse(gpu.folder / "a.xml").find(".//failure") is not None
-    text = finish(gpu, "run", *PAIR[:3], SHY_BUG).stdout
+    text = finish(gpu, "run", *PAIR[:3], SHY_BUG, "--junit", "a.xml", "--perfetto", "a.pb").stdout
+    failure = ElementTree.parse(gpu.folder / "a.xml").find(".//failure")
+    assert (failure.get("type"), failure.text) == ("hazard", text.decode())
+    timeline = (gpu.folder / "a.pb").read_bytes()
+    assert text.splitlines()[0] in timeline
+    assert (b"unprobed (" in timeline, b"diverged" in timeline) == (True, False)
     assert text.startswith(b"hazard: probing changed what the host read, first in step 1")
     verdict(gpu, *PAIR[:3], SHY_BUG, "--no-trace", status=0)
 
@@ -260,6 +278,8 @@ def test_a_terminal_gets_progress_and_colour(gpu):
     assert b"\r\033[K\033[1;32mmatch\033[0m: " in shown
     assert b"\r\033[Kmatch: " in on_terminal(gpu, "run", *PAIR, NO_COLOR="1")
     assert b"\033" not in on_terminal(gpu, "run", *PAIR, TERM="dumb")
+    shown = on_terminal(gpu, "absent.json")
+    assert shown.startswith(b"\r\033[Kreading and comparing\r\033[Kphasediff: cannot read")
 
 
 def test_record_leaves_the_command_its_streams_and_status(gpu):

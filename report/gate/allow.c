@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/cause/label.h"
 #include "report/gate/form.h"
 #include "report/gate/members.h"
+#include "report/picture/probe_effect.h"
 
 static bool says(const cJSON *object, const char *key, const char *text)
 {
@@ -21,6 +23,19 @@ static bool looks_like_glob(const char *name)
 static bool is_vague(const cJSON *entry)
 {
     return says(entry, "cause", "unknown") || says(entry, "op", "copy to host");
+}
+
+static void check_cause(struct json_source *source, const cJSON *entry)
+{
+    bool known = says(entry, "cause", "phase-violation") || says(entry, "cause", PROBE_EFFECT);
+
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        known |= says(entry, "cause", cause_names[cause]);
+    if (!known && member(entry, "cause"))
+        json_source_refuse(source, member(entry, "cause"),
+                           "no finding has the cause \"%.80s\"; copy the entry that phasediff "
+                           "check prints",
+                           text_at(entry, "cause"));
 }
 
 void allow_check_entry(struct json_source *source, const cJSON *entry)
@@ -40,10 +55,11 @@ void allow_check_entry(struct json_source *source, const cJSON *entry)
         json_source_refuse(source, entry,
                            "the entry is too broad: \"op\" and \"cause\" take no wildcards; copy "
                            "the entry that phasediff check prints");
+    check_cause(source, entry);
     if (says(entry, "cause", "phase-violation") && !member(entry, "machine"))
         json_source_refuse(source, entry,
                            "the entry is too broad: a phase violation needs its \"machine\"");
-    if (is_vague(entry) && !says(entry, "cause", "probe-effect") && !member(entry, "replay"))
+    if (is_vague(entry) && !says(entry, "cause", PROBE_EFFECT) && !member(entry, "replay"))
         json_source_refuse(source, entry,
                            "the entry is too broad: other bugs can look the same, so it needs the "
                            "\"replay\" of the finding");
@@ -87,7 +103,7 @@ static void suggest_entry(cJSON *list, const cJSON *finding)
         json_put(entry, "machine", json_text(text_at(finding, "machine")));
     if (*text_at(finding, "range"))
         json_put(entry, "range", json_text(text_at(finding, "range")));
-    if (!says(finding, "cause", "probe-effect") && (!repeats(finding) || is_vague(entry)))
+    if (!says(finding, "cause", PROBE_EFFECT) && (!repeats(finding) || is_vague(entry)))
         json_put(entry, "replay", cJSON_CreateNumber(number_at(finding, "replay")));
     if (number_at(finding, "rank") > 0)
         json_put(entry, "rank", cJSON_CreateNumber(number_at(finding, "rank")));

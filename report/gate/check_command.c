@@ -1,5 +1,6 @@
 /* report/gate/check_command.c: phasediff check. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -46,6 +47,7 @@ struct names {
 struct results_file {
     const char *path;
     void (*write)(const cJSON *object, FILE *out);
+    void (*refuse)(const char *problem, FILE *out);
     FILE *file;
 };
 
@@ -98,7 +100,7 @@ static const struct option_row rows[] = {
 
 static char *refuse_place(const struct night *night, const char *path)
 {
-    if (path && lies_within(path, night->baseline_path))
+    if (path && night->baseline_path && lies_within(path, night->baseline_path))
         return must_format("%s lies in the baseline; write it elsewhere", path);
     if (path && lies_within(path, night->suite_path))
         return must_format("%s is the suite; write elsewhere", path);
@@ -127,6 +129,27 @@ static char *open_outputs(struct night *night)
     return problem;
 }
 
+/* The last night's results must not pass for those of one that was refused. A suite that cannot be
+ * read does not say where its baseline is, so then only what cannot be part of one is replaced. */
+static void write_refusal(const struct night *night, const char *problem)
+{
+    for (const struct results_file *each = night->outputs; each < night->outputs + OUTPUT_COUNT;
+         each++) {
+        if (!each->path)
+            continue;
+        char *refusal = refuse_place(night, each->path);
+        bool harmless = night->baseline_path ||
+                        (access(each->path, F_OK) == 0 && fnmatch("*.json", each->path, 0) != 0);
+        FILE *file = harmless && !refusal ? fopen(each->path, "we") : NULL;
+
+        if (file) {
+            each->refuse(problem, file);
+            fclose(file);
+        }
+        free(refusal);
+    }
+}
+
 static char *prepare(struct night *night)
 {
     if (!night->suite_path || !*night->suite_path)
@@ -141,7 +164,9 @@ static char *prepare(struct night *night)
         night->baseline_path = night->suite.baseline;
     if (!problem)
         problem = baseline_read(night->baseline_path, &night->baseline);
-    if (!problem)
+    if (problem)
+        write_refusal(night, problem);
+    else
         problem = open_outputs(night);
     return problem || night->keep ? problem : make_scratch_folder(&night->scratch);
 }
@@ -283,7 +308,9 @@ static int run_night(struct night *night)
 int check_command(int argc, char **argv)
 {
     struct night night = {
-        .outputs = {[JUNIT].write = night_write_junit, [MARKDOWN].write = night_write_markdown}};
+        .outputs = {
+            [JUNIT] = {.write = night_write_junit, .refuse = night_refuse_in_junit},
+            [MARKDOWN] = {.write = night_write_markdown, .refuse = night_refuse_in_markdown}}};
     struct command_line line = {
         .name = "phasediff check",
         .help = help,

@@ -160,7 +160,7 @@ int judging_announce(const struct judging *judging, const struct judging_options
     } else if (!render_json(ruling, stdout)) {
         return fail(must_format("out of memory"));
     }
-    char *problem = pictures_write(&options->pictures, ruling);
+    char *problem = pictures_write(&options->pictures, (struct story){.ruling = ruling});
 
     return problem ? fail(problem) : outcome_status(ruling->outcome);
 }

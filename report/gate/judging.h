@@ -19,13 +19,15 @@ struct judging_options {
 extern const struct option_row judging_option_rows[];
 
 #define JUDGING_HELP                                                                               \
-    "  --rtol X   a float agrees only if |eager - replay| <= atol + X * |eager|. Without this,\n"  \
-    "             the tolerance follows the dtype and the rounding noise of the inputs\n"          \
-    "  --atol X   a float within X of the eager one always agrees (default 0)\n"                   \
-    "  --noise R  measure each operation's noise in R, a second eager run, and judge by that\n"    \
-    "  --dtype T  read untyped memory as the type T, such as bfloat16; with GLOB=T, all memory\n"  \
-    "             of the kernels that fit\n"                                                       \
-    "  --json     print the verdict as one JSON object\n" PICTURES_HELP
+    "  --rtol X         a float agrees only if |eager - replay| <= atol + X * |eager|. Without\n"  \
+    "                   this, the tolerance follows the dtype and the rounding noise of the "      \
+    "inputs\n"                                                                                     \
+    "  --atol X         a float within X of the eager one always agrees (default 0)\n"             \
+    "  --noise R        measure each operation's noise in R, a second eager run, and judge by "    \
+    "that\n"                                                                                       \
+    "  --dtype T        read untyped memory as the type T, such as bfloat16; with GLOB=T, all\n"   \
+    "                   memory of the kernels that fit\n"                                          \
+    "  --json           print the verdict as one JSON object\n" PICTURES_HELP
 
 /* It must stay in place while it is open, since the ruling points into it. */
 struct judging {

@@ -6,6 +6,7 @@
 #include "report/gate/result.h"
 #include "report/gate/terminal.h"
 #include "report/picture/junit.h"
+#include "report/picture/results.h"
 #include "report/read/names.h"
 #include "report/render/layout.h"
 
@@ -276,4 +277,19 @@ void night_write_junit(const cJSON *night, FILE *out)
         add_junit_case(&junit, result);
     junit_write(&junit, out);
     junit_free(&junit);
+}
+
+void night_refuse_in_markdown(const char *problem, FILE *out)
+{
+    char *text = printable(problem);
+
+    fputs("## phasediff check: incomplete\n\nNo case was run: ", out);
+    print_code(out, text);
+    fputc('\n', out);
+    free(text);
+}
+
+void night_refuse_in_junit(const char *problem, FILE *out)
+{
+    results_write_problem("suite", problem, out);
 }

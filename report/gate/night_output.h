@@ -10,3 +10,7 @@ void night_print_total(const cJSON *night, FILE *out);
 
 void night_write_markdown(const cJSON *night, FILE *out);
 void night_write_junit(const cJSON *night, FILE *out);
+
+/* In their place, for a night that could not begin. */
+void night_refuse_in_markdown(const char *problem, FILE *out);
+void night_refuse_in_junit(const char *problem, FILE *out);

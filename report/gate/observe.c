@@ -46,7 +46,7 @@ static cJSON *describe(const struct trial *trial, const struct job *job)
 /* The verdict stands without it. */
 static void draw_page(const struct trial *trial, const char *path)
 {
-    char *problem = pictures_write(&(struct pictures){.html = path}, trial_ruling(trial));
+    char *problem = pictures_write(&(struct pictures){.html = path}, trial_story(trial));
 
     if (problem)
         fail(problem);

@@ -100,7 +100,7 @@ static int announce(const struct trial *trial, const struct judging_options *opt
     else
         print_verdict_text(outcome, text);
     free(text);
-    char *problem = pictures_write(&options->pictures, trial_ruling(trial));
+    char *problem = pictures_write(&options->pictures, trial_story(trial));
 
     return problem ? fail(problem) : outcome_status(outcome);
 }

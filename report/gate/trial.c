@@ -1,5 +1,6 @@
 #include "report/gate/trial.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -150,6 +151,36 @@ static void doubt_what_was_missed(struct trial *trial)
     }
 }
 
+static uint64_t count_graph_operations(const struct folder *folder)
+{
+    uint64_t count = 0;
+
+    for (const struct run *run = folder->runs; run < folder->runs + folder->run_count; run++)
+        for (const struct op *op = run->ops; op < run->ops + run->op_count; op++)
+            count += op->probed && in_graph(op);
+    return count;
+}
+
+/* A bug in a graph that both runs launch is in both. A few may be a library's own. */
+static void doubt_eager_graphs(struct trial *trial)
+{
+    uint64_t eager = count_graph_operations(&trial->probed.folders[RUN_EAGER]);
+    uint64_t replay = count_graph_operations(&trial->probed.folders[RUN_REPLAY]);
+
+    if (eager > replay / 2)
+        raise_doubt(trial, (struct obstacle){
+                               must_format("the eager run launched graphs too, so their bugs would "
+                                           "be in both runs"),
+                               must_format("check that its command turns CUDA graphs off"),
+                           });
+    else if (eager)
+        add_note(&trial->probed.ruling,
+                 must_format("%" PRIu64
+                             " of the eager run's operations ran in graphs too, so a bug "
+                             "of those graphs would be in both runs",
+                             eager));
+}
+
 /* Two runs agree all too easily if the commands did not do what they were meant to. */
 static void doubt_the_commands(struct trial *trial)
 {
@@ -171,6 +202,7 @@ static void doubt_the_commands(struct trial *trial)
                                must_format("check that its command turns CUDA graphs on, and that "
                                            "the two commands are not swapped"),
                            });
+    doubt_eager_graphs(trial);
 }
 
 static void repeat_without_probes(struct trial *trial, const struct job *job, const char *label)
@@ -202,10 +234,6 @@ static void repeat_without_probes(struct trial *trial, const struct job *job, co
                     });
     else if (ruling->outcome == OUTCOME_MATCH && !trial->failure)
         add_note(probed, must_format("the host read the same in a replay run without probes"));
-    if (ruling->outcome == OUTCOME_DIVERGED)
-        add_note(ruling, must_format("probing changed what the host read, which is a hazard. Here "
-                                     "\"eager\" is the replay run with probes, and \"replay\" is "
-                                     "its repeat without them"));
 }
 
 void trial_hold(struct trial *trial, const struct job *job, const char *folder, const char *label)
@@ -256,11 +284,12 @@ enum outcome trial_outcome(const struct trial *trial)
     return probed;
 }
 
-const struct ruling *trial_ruling(const struct trial *trial)
+struct story trial_story(const struct trial *trial)
 {
     const struct ruling *probed = &trial->probed.ruling;
+    bool of_probes = trial_outcome(trial) != probed->outcome;
 
-    return trial_outcome(trial) == probed->outcome ? probed : &trial->unprobed.ruling;
+    return (struct story){of_probes ? &trial->unprobed.ruling : probed, of_probes};
 }
 
 void trial_close(struct trial *trial)

@@ -45,5 +45,5 @@ static inline bool is_finding(enum outcome outcome)
 
 enum outcome trial_outcome(const struct trial *trial);
 
-/* The one that gives the outcome. */
-const struct ruling *trial_ruling(const struct trial *trial);
+/* Of the comparison that gives the outcome. */
+struct story trial_story(const struct trial *trial);

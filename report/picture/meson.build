@@ -22,6 +22,7 @@ picture_sources = [page_files] + files(
   'page.c',
   'page_data.c',
   'pictures.c',
+  'probe_effect.c',
   'results.c',
   'route.c',
   'schedule.c',

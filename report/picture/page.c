@@ -19,9 +19,9 @@ static void put_text(FILE *out, char *text)
     free(text);
 }
 
-static void put_title(FILE *out, const struct ruling *ruling)
+static void put_title(FILE *out, struct story story)
 {
-    struct account account = account_of(ruling, ruling->lead);
+    struct account account = account_of(story, story.ruling->lead);
 
     put_text(out, printable(account.headline));
     account_free(&account);
@@ -29,9 +29,9 @@ static void put_title(FILE *out, const struct ruling *ruling)
 
 /* Only a `<` can end a script element or begin a comment in it, and JSON has one only in strings.
  */
-static void put_data(FILE *out, const struct ruling *ruling)
+static void put_data(FILE *out, struct story story)
 {
-    char *json = json_print(page_data(ruling));
+    char *json = json_print(page_data(story));
 
     if (!json)
         out_of_memory();
@@ -52,17 +52,17 @@ static bool takes_slot(const char **at, const char *slot)
     return found;
 }
 
-void page_write(const struct ruling *ruling, FILE *out)
+void page_write(struct story story, FILE *out)
 {
     for (const char *at = page_template; *at;) {
         if (takes_slot(&at, "@TITLE@"))
-            put_title(out, ruling);
+            put_title(out, story);
         else if (takes_slot(&at, "@STYLE@"))
             fputs(page_style, out);
         else if (takes_slot(&at, "@TEXT@"))
-            put_text(out, ruling_text(ruling));
+            put_text(out, story_text(story));
         else if (takes_slot(&at, "@DATA@"))
-            put_data(out, ruling);
+            put_data(out, story);
         else if (takes_slot(&at, "@SCRIPT@"))
             fputs(page_script, out);
         else

@@ -4,6 +4,6 @@
 
 #include <stdio.h>
 
-#include "report/judge/ruling.h"
+#include "report/picture/story.h"
 
-void page_write(const struct ruling *ruling, FILE *out);
+void page_write(struct story story, FILE *out);

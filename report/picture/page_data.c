@@ -29,19 +29,6 @@ static cJSON *items_json(const struct items *items)
     return array;
 }
 
-static cJSON *answer_json(const struct ruling *ruling)
-{
-    struct text_builder builder;
-
-    if (!render_json(ruling, text_begin(&builder)))
-        out_of_memory();
-    char *text = text_end(&builder);
-    cJSON *answer = cJSON_CreateRaw(text);
-
-    free(text);
-    return answer;
-}
-
 static cJSON *stop_json(struct runs runs, const struct stop *stop)
 {
     static const char *const roles[ROLE_COUNT] = {"eager writer", "origin", "victim", "reader"};
@@ -100,11 +87,12 @@ static cJSON *recording_json(const struct run *run)
     return object;
 }
 
-static cJSON *process_json(const struct ruling *ruling, uint32_t process)
+static cJSON *process_json(struct story story, uint32_t process)
 {
+    const struct ruling *ruling = story.ruling;
     const struct verdict *verdict = &ruling->verdicts[process];
     bool leads = process == ruling->lead;
-    struct account account = account_of(ruling, process);
+    struct account account = account_of(story, process);
     struct outturn *outturns = outturns_of(verdict);
     cJSON *object = cJSON_CreateObject();
     cJSON *findings = json_put(object, "findings", cJSON_CreateArray());
@@ -114,7 +102,7 @@ static cJSON *process_json(const struct ruling *ruling, uint32_t process)
                  finding_json(verdict->runs, nth_finding(verdict, n),
                               leads && n == 0 ? LEAD_CELLS : OTHER_CELLS));
     json_put(object, "items", items_json(&account.items));
-    json_put(object, "answer", answer_json(&account.ruling));
+    json_put(object, "answer", account_json(&account));
     json_put(object, "replay", recording_json(verdict->runs.replay));
     if (!is_alone(verdict->runs))
         json_put(object, "eager", recording_json(verdict->runs.eager));
@@ -127,14 +115,15 @@ static cJSON *process_json(const struct ruling *ruling, uint32_t process)
     return object;
 }
 
-cJSON *page_data(const struct ruling *ruling)
+cJSON *page_data(struct story story)
 {
+    const struct ruling *ruling = story.ruling;
     cJSON *data = cJSON_CreateObject();
     cJSON *processes = json_put(data, "processes", cJSON_CreateArray());
 
     for (uint32_t n = 0; n < ruling->count; n++)
-        json_put(processes, NULL, process_json(ruling, nth_process(ruling, n)));
-    json_put(data, "of_folders", cJSON_CreateBool(ruling->of_folders));
+        json_put(processes, NULL, process_json(story, nth_process(ruling, n)));
+    json_put(data, "of_probes", cJSON_CreateBool(story.of_probes));
     json_put(data, "version", json_text(PHASESHIM_VERSION));
     return data;
 }

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "report/json.h"
-#include "report/judge/ruling.h"
+#include "report/picture/story.h"
 
-cJSON *page_data(const struct ruling *ruling);
+cJSON *page_data(struct story story);

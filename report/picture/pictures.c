@@ -13,7 +13,7 @@ enum { FORMAT_COUNT = 3 };
 struct format {
     const char *option;
     const char *path;
-    void (*write)(const struct ruling *ruling, FILE *out);
+    void (*write)(struct story story, FILE *out);
 };
 
 static void list_formats(const struct pictures *pictures, struct format *formats)
@@ -51,7 +51,7 @@ char *pictures_refuse(const struct pictures *pictures, const char *eager, const 
     return NULL;
 }
 
-char *pictures_write(const struct pictures *pictures, const struct ruling *ruling)
+char *pictures_write(const struct pictures *pictures, struct story story)
 {
     struct format formats[FORMAT_COUNT];
     char *problem = NULL;
@@ -65,7 +65,7 @@ char *pictures_write(const struct pictures *pictures, const struct ruling *rulin
         char *reason = destination_open(&destination, format->path);
 
         if (!reason) {
-            format->write(ruling, destination.stream);
+            format->write(story, destination.stream);
             reason = destination_close(&destination);
         }
         if (reason && !problem)
@@ -85,7 +85,7 @@ void pictures_write_problem(const struct pictures *pictures, const char *problem
     char *reason = destination_open(&destination, pictures->junit);
 
     if (!reason) {
-        results_write_problem(problem, destination.stream);
+        results_write_problem("comparison", problem, destination.stream);
         reason = destination_close(&destination);
     }
     /* The caller is failing already, with the cause that matters. */

@@ -2,7 +2,7 @@
  * docs/pictures.md describes each. A failure gives a sentence for the caller to free. */
 #pragma once
 
-#include "report/judge/ruling.h"
+#include "report/picture/story.h"
 
 /* Paths; NULL where none is wanted. */
 struct pictures {
@@ -21,7 +21,7 @@ struct pictures {
 char *pictures_refuse(const struct pictures *pictures, const char *eager, const char *replay);
 
 /* One that fails does not stop the others. */
-char *pictures_write(const struct pictures *pictures, const struct ruling *ruling);
+char *pictures_write(const struct pictures *pictures, struct story story);
 
 /* Where there is no ruling, so that a CI system does not show the results of an earlier run. */
 void pictures_write_problem(const struct pictures *pictures, const char *problem);

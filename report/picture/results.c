@@ -34,7 +34,7 @@ static char *case_name(const struct ruling *ruling, uint32_t process)
     return name;
 }
 
-static void add_process(struct junit *junit, const struct ruling *ruling, uint32_t process)
+static void add_process(struct junit *junit, struct story story, uint32_t process)
 {
     static const enum junit_result results[OUTCOME_COUNT] = {
         [OUTCOME_MATCH] = JUNIT_PASSED,
@@ -42,10 +42,10 @@ static void add_process(struct junit *junit, const struct ruling *ruling, uint32
         [OUTCOME_HAZARD] = JUNIT_FAILURE,
         [OUTCOME_INCONCLUSIVE] = JUNIT_ERROR,
     };
-    struct account account = account_of(ruling, process);
-    enum outcome outcome = account.ruling.outcome;
-    char *name = case_name(ruling, process);
-    char *text = ruling_text(&account.ruling);
+    struct account account = account_of(story, process);
+    enum outcome outcome = account.outcome;
+    char *name = case_name(story.ruling, process);
+    char *text = account_text(&account);
 
     junit_add_case(junit, &(struct junit_case){
                               .name = name,
@@ -60,27 +60,26 @@ static void add_process(struct junit *junit, const struct ruling *ruling, uint32
     account_free(&account);
 }
 
-void results_write(const struct ruling *ruling, FILE *out)
+void results_write(struct story story, FILE *out)
 {
     struct junit junit = {0};
 
     junit_add_suite(&junit, suite_name);
-    junit_add_property(&junit, "verdict", outcome_names[ruling->outcome]);
-    for (uint32_t n = 0; n < ruling->count; n++)
-        add_process(&junit, ruling, nth_process(ruling, n));
+    junit_add_property(&junit, "verdict", outcome_names[story_outcome(story)]);
+    for (uint32_t n = 0; n < story.ruling->count; n++)
+        add_process(&junit, story, nth_process(story.ruling, n));
     junit_write(&junit, out);
     junit_free(&junit);
 }
 
-void results_write_problem(const char *problem, FILE *out)
+void results_write_problem(const char *name, const char *problem, FILE *out)
 {
     struct junit junit = {0};
 
     junit_add_suite(&junit, suite_name);
-    junit_add_case(&junit, &(struct junit_case){.name = "comparison",
-                                                .result = JUNIT_ERROR,
-                                                .type = "error",
-                                                .message = problem});
+    junit_add_case(&junit,
+                   &(struct junit_case){
+                       .name = name, .result = JUNIT_ERROR, .type = "error", .message = problem});
     junit_write(&junit, out);
     junit_free(&junit);
 }

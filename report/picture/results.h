@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "report/judge/ruling.h"
+#include "report/picture/story.h"
 
-void results_write(const struct ruling *ruling, FILE *out);
+void results_write(struct story story, FILE *out);
 
 /* One case with an error, for runs that could not be compared. */
-void results_write_problem(const char *problem, FILE *out);
+void results_write_problem(const char *name, const char *problem, FILE *out);

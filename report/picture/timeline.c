@@ -27,6 +27,7 @@ struct board {
     const struct verdict *verdict;
     const struct run *run;
     bool is_eager;
+    const char *role; /* "eager" */
     struct schedule schedule;
     struct captions captions;
     struct outturn *outturns; /* NULL for the eager run */
@@ -331,7 +332,7 @@ static void draw_findings(const struct board *board, const struct account *accou
     if (!board->is_eager)
         draw_mark(board, &track, NULL, must_format("%s", account->headline),
                   (struct trace_event){0});
-    for (uint32_t n = 0; n < finding_count(verdict); n++)
+    for (uint32_t n = 0; !account->probe_effect && n < finding_count(verdict); n++)
         draw_route(board, &track, nth_finding(verdict, n), board->track << 32 | n);
     for (uint32_t i = 0; !board->is_eager && i < verdict->graph_hazards.finding_count; i++)
         draw_hazard(board, &track, &verdict->graph_hazards.items[i]);
@@ -349,10 +350,7 @@ static char *board_name(const struct board *board, bool of_folders)
         snprintf(rank.text, sizeof rank.text, "rank %" PRIu32 " on device %" PRIu32 ", ",
                  run->process.rank, run->gpu.ordinal);
     char *name =
-        must_format("%s%s (%s): %s", rank.text,
-                    board->is_eager                  ? "eager"
-                    : is_alone(board->verdict->runs) ? "run"
-                                                     : "replay",
+        must_format("%s%s (%s): %s", rank.text, board->role,
                     board->schedule.is_timed ? "device times" : "order only, not times", run->path);
     char *shown = printable(name);
 
@@ -382,16 +380,18 @@ static void draw_board(struct board board, const struct account *account)
     free(name);
 }
 
-void timeline_write(const struct ruling *ruling, FILE *out)
+void timeline_write(struct story story, FILE *out)
 {
     struct trace_writer writer = {.out = out};
 
-    for (uint32_t i = 0; i < ruling->count; i++) {
-        const struct verdict *verdict = &ruling->verdicts[i];
-        struct account account = account_of(ruling, i);
+    for (uint32_t i = 0; i < story.ruling->count; i++) {
+        const struct verdict *verdict = &story.ruling->verdicts[i];
+        struct account account = account_of(story, i);
         struct board eager = {&writer, verdict, verdict->runs.eager, .is_eager = true};
         struct board replay = {&writer, verdict, verdict->runs.replay, .is_eager = false};
 
+        eager.role = story.of_probes ? "probed" : "eager";
+        replay.role = story.of_probes ? "unprobed" : is_alone(verdict->runs) ? "run" : "replay";
         schedule_runs(verdict->runs, &eager.schedule, &replay.schedule);
         if (!is_alone(verdict->runs))
             draw_board(eager, &account);

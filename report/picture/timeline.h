@@ -3,6 +3,6 @@
 
 #include <stdio.h>
 
-#include "report/judge/ruling.h"
+#include "report/picture/story.h"
 
-void timeline_write(const struct ruling *ruling, FILE *out);
+void timeline_write(struct story story, FILE *out);

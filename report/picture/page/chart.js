@@ -287,7 +287,7 @@ function chartSection(process) {
   explainOnHover(canvas, (x, y) => describePoint(points, nearestPoint(points, view, x, y)));
   zoomOnDrag(canvas, () => view, show);
 
-  const reference = process.eager ? "the eager run's" : "a direct pass's";
+  const reference = process.eager ? `the ${RUNS.eager} run's` : "a direct pass's";
   const each = points.group > 1 ? `the worst of ${points.group} operations` : "one operation";
   return section("chart",
     make("div.row", title, buttons),

@@ -59,7 +59,7 @@ function hazardSection({ answer }) {
   const machines = answer.machines_checked
     ? `${counted(answer.machines_checked, "armed machine")} checked the order of kernels.`
     : "No phase assert was armed.";
-  const none = answer.verdict === "diverged" ? "None apart from the divergence." : "None was found.";
+  const none = answer.findings.length ? "None apart from the difference above." : "None was found.";
   return section("hazards",
     make("h2", "Phase violations and hazards"),
     !hazards.length && !unlisted && make("p.faint", `${none} ${machines}`),

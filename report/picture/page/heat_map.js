@@ -202,7 +202,7 @@ function describeCell(map, i) {
   return [
     make("b", bracketed(positionOf(map, map.indices[i]))),
     likeness,
-    [value("eager", map.eager), value("replay", map.replay)].filter(Boolean).join(", "),
+    [value(RUNS.eager, map.eager), value(RUNS.replay, map.replay)].filter(Boolean).join(", "),
   ];
 }
 
@@ -251,7 +251,7 @@ function numberTable(map) {
   const heading = (i) => make("th", bracketed(positionOf(map, map.indices[i])),
     map.likenesses[i] === PADDING && " padding");
   return make("div.scrolls", make("table.numbers",
-    make("tr", make("th"), cells.map(heading)), row("eager", map.eager), row("replay", map.replay)));
+    make("tr", make("th"), cells.map(heading)), row(RUNS.eager, map.eager), row(RUNS.replay, map.replay)));
 }
 
 function axesNote(map) {
@@ -278,14 +278,13 @@ function tensorPart(title, map, remark) {
   if (map.has_values && map.elements <= MOST_LISTED) {
     return make("div.tensor", heading, summary, numberTable(map));
   }
-  const values = "values (blue below zero, brown above)";
+  const values = (run) => gridFigure(map, `The ${RUNS[run]} run's values (blue below zero, brown above)`, map[run]);
   return make("div.tensor", heading, summary,
     gridFigure(map, `${title}: ${map.count}`),
     mapLegend(map),
     make("p.faint", axesNote(map)),
     map.has_values && numberTable({ ...map, ...readSamples(map.near) }),
-    map.has_values && make("div.pair",
-      gridFigure(map, `Eager ${values}`, map.eager), gridFigure(map, `Replay ${values}`, map.replay)));
+    map.has_values && make("div.pair", values("eager"), values("replay")));
 }
 
 function heatMapSection(finding, process, number) {

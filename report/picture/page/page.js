@@ -3,6 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const plainText = document.getElementById("plain").textContent;
 
+const RUNS = data.of_probes ? { eager: "probed", replay: "unprobed" } : { eager: "eager", replay: "replay" };
 const MEANINGS = {
   match: "No difference survives.",
   diverged: "The run with CUDA graphs computed wrong values.",
@@ -50,7 +51,7 @@ function verdictSection(process) {
   ];
   const node = section("verdict",
     make("div.row", make("span.badge", verdict), [...causes].map((cause) => make("span.chip", cause)),
-      make("span.faint", data.of_folders && `${placeOf(process)}. `, MEANINGS[verdict])),
+      make("span.faint", data.processes.length > 1 && `${placeOf(process)}. `, MEANINGS[verdict])),
     headlinesOf(process.items).map(block));
   node.classList.add(verdict);
   return node;
@@ -87,8 +88,8 @@ function sourcesSection(process) {
   return section("sources",
     make("h2", "Recordings"),
     definitions("dl", [
-      ["eager", describe(process.eager)],
-      [process.eager ? "replay" : "run", describe(process.replay)],
+      [RUNS.eager, describe(process.eager)],
+      [process.eager ? RUNS.replay : "run", describe(process.replay)],
       ["judged by", `phasediff ${data.version}`],
     ]),
     folded("The verdict as text", plainText),
@@ -107,14 +108,15 @@ function processButtons(shown) {
 }
 
 function showProcess(process) {
-  const hazardsLead = process.answer.verdict === "hazard";
+  const hazardsLead = process.answer.verdict === "hazard" && hazardsOf(process.answer).length > 0;
   const parts = [
     data.processes.length > 1 && processButtons(process),
     verdictSection(process),
     hazardsLead && hazardSection(process),
     chartSection(process),
+    // A run without probes shows no path.
     process.findings.map((finding, n) =>
-      [routeSection(finding, process, n + 1), heatMapSection(finding, process, n + 1)]),
+      [!data.of_probes && routeSection(finding, process, n + 1), heatMapSection(finding, process, n + 1)]),
     !hazardsLead && hazardSection(process),
     coverageSection(process),
     sourcesSection(process),
