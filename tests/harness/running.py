@@ -15,6 +15,10 @@ def model(*words: object) -> str:
     return shlex.join(map(str, (program("tiny_model"), *words)))
 
 
+# Stands for a race that probes hide. A real one does not show on every run.
+SHY_BUG = model("replay", "branches") + ' "$(test "$PHASESHIM_LEVEL" = trace && echo factor=4)"'
+
+
 def start(gpu: Gpu, *arguments: object, env: dict | None = None) -> Process:
     """Starts phasediff with the GPU in reach, and with its temporary files in `scratch(gpu)`."""
     return gpu.start(PHASEDIFF, *arguments, env={"TMPDIR": scratch(gpu), **(env or {})})
