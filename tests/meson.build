@@ -7,7 +7,7 @@ endif
 if not get_option('tests').disabled()
   subdir('programs')
   subdir('questions')
+  subdir('corpus')
+  subdir('harmless')
+  subdir('frameworks')
 endif
-subdir('corpus')
-subdir('harmless')
-subdir('frameworks')
