@@ -25,6 +25,6 @@ struct decoder {
     uint32_t unmarked_since; /* the first operation that a capture may yet show to be a warm-up */
 };
 
-/* A visitor for document_walk. It ignores everything after the first bad record. */
+/* A visitor for document_read. It ignores everything after the first bad record. */
 void decode_record(const cJSON *record, size_t offset, void *decoder);
 void decoder_free(struct decoder *decoder);

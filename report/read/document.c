@@ -1,20 +1,48 @@
 #include "report/read/document.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "report/read/alloc.h"
+#include "report/read/compact_json.h"
 
 #define WHITESPACE " \t\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct cursor {
-    const char *start;
+    struct text_window *window;
     const char *at;
     const char *end;
+    size_t line_end; /* in the file, of the last line that a record could be skipped in */
+    struct compact_json *room;
 };
+
+static size_t offset_of(const struct cursor *cursor)
+{
+    return cursor->window->offset + (size_t)(cursor->at - cursor->window->text);
+}
+
+/* Keeps all from the cursor on. False if the file has ended. */
+static bool read_more(struct cursor *cursor)
+{
+    struct text_window *window = cursor->window;
+
+    if (window->ended)
+        return false;
+    text_window_advance(window, (size_t)(cursor->at - window->text));
+    cursor->at = window->text;
+    cursor->end = window->text + window->size;
+    return true;
+}
 
 /* Moves past any space. */
 static bool is_at_end(struct cursor *cursor)
 {
-    cursor->at += strspn(cursor->at, WHITESPACE);
+    do
+        while (*cursor->at == '\n' || *cursor->at == ' ' || *cursor->at == '\t' ||
+               *cursor->at == '\r')
+            cursor->at++;
+    while (cursor->at == cursor->end && read_more(cursor));
     return cursor->at == cursor->end;
 }
 
@@ -26,19 +54,34 @@ static bool take(struct cursor *cursor, char wanted)
     return true;
 }
 
-/* On failure the cursor stands at the fault. The NUL is included, as cJSON may look one past. */
+/* On failure the cursor stands at the fault. The NUL is included, as cJSON may look one past. A
+ * number that the window cuts off would parse too, so some more must follow. */
 static cJSON *take_value(struct cursor *cursor)
 {
-    return cJSON_ParseWithLengthOpts(cursor->at, (size_t)(cursor->end - cursor->at) + 1,
-                                     &cursor->at, false);
+    for (;; read_more(cursor)) {
+        const char *after = cursor->at;
+        cJSON *value = cJSON_ParseWithLengthOpts(cursor->at, (size_t)(cursor->end - cursor->at) + 1,
+                                                 &after, false);
+
+        if (cursor->window->ended || (value && cursor->end - after >= (long)sizeof "e+")) {
+            cursor->at = after;
+            return value;
+        }
+        cJSON_Delete(value);
+    }
 }
 
+/* Only a line's first record is asked about, so that one long line takes linear time. */
 static bool skip_record(struct cursor *cursor, struct visitor visitor)
 {
-    if (!visitor.skips || is_at_end(cursor))
-        return false;
-    const char *end = memchr(cursor->at, '\n', (size_t)(cursor->end - cursor->at));
+    const char *end;
 
+    if (!visitor.skips || offset_of(cursor) < cursor->line_end)
+        return false;
+    do
+        end = memchr(cursor->at, '\n', (size_t)(cursor->end - cursor->at));
+    while (!end && read_more(cursor));
+    cursor->line_end = offset_of(cursor) + (size_t)((end ? end : cursor->end) - cursor->at);
     if (!end)
         return false;
     end -= end[-1] == ',';
@@ -49,6 +92,23 @@ static bool skip_record(struct cursor *cursor, struct visitor visitor)
     return true;
 }
 
+static bool take_record(struct cursor *cursor, struct visitor visitor)
+{
+    if (is_at_end(cursor))
+        return false;
+    if (skip_record(cursor, visitor))
+        return true;
+    size_t offset = offset_of(cursor);
+    const cJSON *compact = compact_json_parse(cursor->room, &cursor->at);
+    cJSON *other = compact ? NULL : take_value(cursor);
+
+    if (!compact && !other)
+        return false;
+    visitor.visit(compact ? compact : other, offset, visitor.closure);
+    cJSON_Delete(other);
+    return true;
+}
+
 static bool take_records(struct cursor *cursor, struct visitor visitor)
 {
     if (!take(cursor, '['))
@@ -56,15 +116,8 @@ static bool take_records(struct cursor *cursor, struct visitor visitor)
     if (take(cursor, ']'))
         return true;
     do {
-        if (skip_record(cursor, visitor))
-            continue;
-        size_t offset = (size_t)(cursor->at - cursor->start) + strspn(cursor->at, WHITESPACE);
-        cJSON *record = take_value(cursor);
-
-        if (!record)
+        if (!take_record(cursor, visitor))
             return false;
-        visitor.visit(record, offset, visitor.closure);
-        cJSON_Delete(record);
     } while (take(cursor, ','));
     return take(cursor, ']');
 }
@@ -96,21 +149,24 @@ static bool has_closing_quote(const char *at, const char *end)
 }
 
 /* A cut inside a string or a word is reported at its start, so the file's last byte counts too. */
-static bool looks_cut(const struct cursor *cursor)
+static bool looks_cut(struct cursor *cursor)
 {
+    while (read_more(cursor))
+        continue;
     const char *end = cursor->end;
 
-    while (end > cursor->start && strchr(WHITESPACE, end[-1]))
+    while (end > cursor->at && strchr(WHITESPACE, end[-1]))
         end--;
     return cursor->at >= end || end[-1] != '}' || !has_closing_quote(cursor->at, end);
 }
 
-struct document document_walk(const char *text, size_t size, struct visitor visitor)
+struct document document_read(struct text_window *window, struct visitor visitor)
 {
     struct document document = {.header = cJSON_CreateObject()};
-    struct cursor cursor = {text, text, text + size};
+    struct cursor cursor = {window, window->text, window->text + window->size, 0,
+                            must_alloc(1, sizeof *cursor.room)};
 
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+    if (strncmp(cursor.at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         cursor.at += strlen(BYTE_ORDER_MARK);
     bool sound = take(&cursor, '{');
     for (bool more = sound; more; more = sound && take(&cursor, ','))
@@ -120,6 +176,13 @@ struct document document_walk(const char *text, size_t size, struct visitor visi
         document.status = looks_cut(&cursor) ? DOCUMENT_CUT : DOCUMENT_MALFORMED;
     else if (!is_at_end(&cursor))
         document.status = DOCUMENT_MALFORMED;
-    document.stopped_at = (size_t)(cursor.at - text);
+    document.stopped_at = offset_of(&cursor);
+    free(cursor.room);
     return document;
+}
+
+struct document document_walk(const char *text, size_t size, struct visitor visitor)
+{
+    return document_read(&(struct text_window){.text = (char *)text, .size = size, .ended = true},
+                         visitor);
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "report/read/text_window.h"
+
 enum document_status { DOCUMENT_WHOLE, DOCUMENT_CUT, DOCUMENT_MALFORMED };
 
 struct document {
@@ -22,6 +24,9 @@ struct visitor {
     bool (*skips)(const char *line, size_t length, void *closure);
     void *closure;
 };
+
+/* Takes the window to the file's end. */
+struct document document_read(struct text_window *window, struct visitor visitor);
 
 /* `text` has a NUL after its `size` bytes. */
 struct document document_walk(const char *text, size_t size, struct visitor visitor);

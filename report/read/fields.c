@@ -1,8 +1,5 @@
 #include "report/read/fields.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "report/records.h"
 
 bool fields_require(struct fields *fields, bool holds, const char *name)
@@ -22,12 +19,16 @@ uint64_t as_count(struct fields *fields, const cJSON *value, const char *name, u
 
 uint64_t as_hex(struct fields *fields, const cJSON *value, const char *name)
 {
+    /* Plus 1. A hash's digits are random, so a branch on their kind would be mispredicted. */
+    static const uint8_t digit_values[256] = {['0'] = 1, 2,  3,          4,  5,  6,  7,  8,
+                                              9,         10, ['a'] = 11, 12, 13, 14, 15, 16};
     const char *text = cJSON_IsString(value) ? value->valuestring : "";
-    size_t digits = strspn(text, "0123456789abcdef");
+    uint64_t number = 0;
+    size_t digits = 0;
 
-    return fields_require(fields, digits >= 1 && digits <= 16 && !text[digits], name)
-               ? strtoull(text, NULL, 16)
-               : 0;
+    for (; digit_values[(uint8_t)text[digits]]; digits++)
+        number = number << 4 | (digit_values[(uint8_t)text[digits]] - 1U);
+    return fields_require(fields, digits >= 1 && digits <= 16 && !text[digits], name) ? number : 0;
 }
 
 uint64_t field_count(struct fields *fields, const cJSON *object, const char *key, uint64_t most)

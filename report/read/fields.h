@@ -5,6 +5,7 @@
 #include <cJSON.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* JSON's numbers are exact up to here. */
 #define MAX_COUNT (UINT64_C(1) << 53)
@@ -13,9 +14,14 @@ struct fields {
     const char *bad; /* the name of the first field that was missing or wrong, or NULL */
 };
 
+/* As cJSON_GetObjectItemCaseSensitive. Most keys that are asked for are absent, and most of those
+ * can be told by their first letter. */
 static inline const cJSON *member(const cJSON *object, const char *key)
 {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
+    for (const cJSON *item = object ? object->child : NULL; item && item->string; item = item->next)
+        if (item->string[0] == key[0] && strcmp(item->string, key) == 0)
+            return item;
+    return NULL;
 }
 
 bool fields_require(struct fields *fields, bool holds, const char *name);
@@ -39,5 +45,7 @@ unsigned field_counts(struct fields *fields, const cJSON *object, const char *ke
 
 static inline bool field_flag(const cJSON *object, const char *key)
 {
-    return cJSON_IsTrue(member(object, key));
+    const cJSON *value = member(object, key);
+
+    return value && cJSON_IsTrue(value);
 }

@@ -1,6 +1,7 @@
 read_sources = files(
   'alloc.c',
   'clocks.c',
+  'compact_json.c',
   'contention.c',
   'decode.c',
   'document.c',
@@ -21,6 +22,7 @@ read_sources = files(
   'scope.c',
   'shapes.c',
   'skim.c',
+  'text_window.c',
   'tracing.c',
   'values.c',
 )

@@ -13,53 +13,17 @@
 
 #define RECORD_ONE "record one with PHASESHIM_OUTPUT=FILE LD_PRELOAD=libphaseshim.so"
 
-/* The byte order mark and the space that may come before the opening brace. */
-#define LEAD_IN "\xef\xbb\xbf \t\r\n"
-
-static bool may_be_report(const char *block, size_t size, bool first)
-{
-    char opening = block[strspn(block, LEAD_IN)];
-
-    return strlen(block) == size && (!first || !opening || opening == '{');
-}
-
-/* The file with a NUL after it, or NULL with errno set. Something that cannot be a report may be
- * gigabytes long, or endless, and is read only as far as shows that. */
-static char *read_file(const char *path, size_t *size)
-{
-    FILE *file = fopen(path, "re");
-    char *text = NULL;
-    FILE *copy = file ? open_memstream(&text, size) : NULL;
-    int error = copy ? 0 : errno;
-    char block[1 << 16];
-
-    for (bool first = true, more = copy; more; first = false) {
-        size_t got = fread(block, 1, sizeof block - 1, file);
-
-        block[got] = '\0';
-        if (ferror(file) || fwrite(block, 1, got, copy) != got)
-            error = errno;
-        more = got && !error && may_be_report(block, got, first);
-    }
-    if (copy)
-        fclose(copy);
-    if (file)
-        fclose(file);
-    if (error) {
-        free(text);
-        errno = error;
-    }
-    return error ? NULL : text;
-}
-
 static bool starts_with(const char *text, size_t size, const char *magic)
 {
     return size >= strlen(magic) && memcmp(text, magic, strlen(magic)) == 0;
 }
 
-static char *refuse_foreign(struct run *run, const char *text, size_t size)
+/* Goes by the file's start, which the window may have left. */
+static char *refuse_foreign(struct run *run, const struct text_window *window)
 {
     const char *path = run->path;
+    const char *text = window->offset ? "{" : window->text;
+    size_t size = window->offset ? 1 : window->size;
 
     run->foreign = true;
     if (strspn(text, " \t\r\n") == size)
@@ -76,14 +40,14 @@ static char *refuse_foreign(struct run *run, const char *text, size_t size)
 
 /* The header is judged first: a newer report's records may well look damaged. */
 static char *check_document(const struct document *document, const struct decoder *decoder,
-                            const char *text, size_t size)
+                            const struct text_window *window)
 {
     struct run *run = decoder->run;
     const char *format = cJSON_GetStringValue(member(document->header, "format"));
     struct fields fields = {0};
 
     if (!format || strcmp(format, REPORT_FORMAT) != 0)
-        return refuse_foreign(run, text, size);
+        return refuse_foreign(run, window);
     uint64_t schema = field_count(&fields, document->header, "schema", MAX_COUNT);
     if (schema > REPORT_SCHEMA)
         return must_format("%s has schema %llu, and phasediff " PHASESHIM_VERSION
@@ -161,14 +125,14 @@ static char *open_values(struct run *run)
     return problem;
 }
 
-static char *decode_text(struct run *run, const char *text, size_t size, struct skim *skim)
+static char *decode_text(struct run *run, struct text_window *window, struct skim *skim)
 {
     struct decoder decoder = {.run = run, .skim = skim};
-    struct document document = document_walk(
-        text, size, (struct visitor){decode_record, skim ? skim_skips : NULL, &decoder});
-    char *problem = check_document(&document, &decoder, text, size);
+    struct document document =
+        document_read(window, (struct visitor){decode_record, skim ? skim_skips : NULL, &decoder});
+    char *problem = check_document(&document, &decoder, window);
 
-    run->report_bytes = size;
+    run->report_bytes = window->offset + window->size;
     scope_decode(member(member(document.header, "run"), "settings"), &run->scope);
     cJSON_Delete(document.header);
     decoder_free(&decoder);
@@ -191,22 +155,39 @@ static struct gpu busiest_gpu(const struct run *run)
     return busiest;
 }
 
+/* Other JSON, such as a profiler's trace, would take many times its size to parse. */
+static bool names_the_format(struct text_window *window)
+{
+    while (!strstr(window->text, REPORT_FORMAT)) {
+        if (window->ended)
+            return false;
+        text_window_advance(window, 0);
+    }
+    return true;
+}
+
+static char *read_text(struct run *run, struct skim *skim)
+{
+    struct text_window window = text_window_open(run->path);
+    char *problem =
+        names_the_format(&window) ? decode_text(run, &window, skim) : refuse_foreign(run, &window);
+    int error = window.error;
+
+    text_window_close(&window);
+    if (!error)
+        return problem;
+    free(problem);
+    run->foreign = false;
+    return must_format("cannot read %s: %s; %s", run->path, strerror(error),
+                       error == EACCES ? "a report is readable by its owner alone"
+                                       : "give the file that PHASESHIM_OUTPUT named");
+}
+
 static char *read_report(const char *path, struct run *run, struct skim *skim)
 {
-    size_t size = 0;
-
     *run = (struct run){.path = path};
-    char *text = read_file(path, &size);
-    if (!text)
-        return must_format("cannot read %s: %s; %s", path, strerror(errno),
-                           errno == EACCES ? "a report is readable by its owner alone"
-                                           : "give the file that PHASESHIM_OUTPUT named");
+    char *problem = read_text(run, skim);
 
-    /* Other JSON, such as a profiler's trace, would take many times its size to parse. */
-    char *problem = strstr(text, REPORT_FORMAT) ? decode_text(run, text, size, skim)
-                                                : refuse_foreign(run, text, size);
-
-    free(text);
     if (problem)
         return problem;
     phases_settle(&run->phases);
