@@ -146,6 +146,19 @@ struct comparison compare(const struct question *question)
     return comparison;
 }
 
+static void mark_changes(uint8_t *restrict mask, const uint8_t *old, const uint8_t *new,
+                         uint64_t size)
+{
+    enum { STRIDE = 16 }; /* at -O2, only a loop of a known length becomes vector code */
+    uint64_t at = 0;
+
+    for (; at + STRIDE <= size; at += STRIDE)
+        for (uint64_t i = 0; i < STRIDE; i++)
+            mask[at + i] = old[at + i] != new[at + i];
+    for (; at < size; at++)
+        mask[at] = old[at] != new[at];
+}
+
 /* A mask is as long as its region, so a region that no probe could have read gets none. */
 uint8_t *mask_of_change(const struct snapshot *before, const struct snapshot *after)
 {
@@ -154,11 +167,7 @@ uint8_t *mask_of_change(const struct snapshot *before, const struct snapshot *af
     uint8_t *mask = must_alloc(after->size, 1);
 
     if (before->form == SNAPSHOT_VALUES && after->form == SNAPSHOT_VALUES) {
-        const uint8_t *old = before->data;
-        const uint8_t *new = after->data;
-
-        for (uint64_t at = 0; at < after->size; at++)
-            mask[at] = old[at] != new[at];
+        mark_changes(mask, before->data, after->data, after->size);
         return mask;
     }
     struct chunking chunking = (before->form == SNAPSHOT_DIGESTS ? before : after)->chunking;

@@ -1,6 +1,7 @@
 /* report/judge/compare_parts.h: what the comparison of values and that of digests share. */
 #pragma once
 
+#include "report/judge/blocks.h"
 #include "report/judge/compare.h"
 
 /* Keeps a relative error finite where the eager value is 0. */
@@ -12,6 +13,9 @@ enum dtype declared_dtype(const struct question *question);
 /* Each counts and measures; compare() then draws the conclusion. */
 struct comparison compare_values(const struct question *question);
 struct comparison compare_digests(const struct question *question);
+
+/* The result is the same with any that the CPU has. */
+struct comparison compare_values_with(const struct question *question, enum vectors vectors);
 
 /* The snapshot as digests, for the caller to free; NULL if it has digests of other chunks. */
 struct chunk_digest *digests_as(const struct snapshot *snapshot, struct chunking chunking);

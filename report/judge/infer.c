@@ -43,15 +43,34 @@ static bool looks_like_float(uint32_t word)
     return (biased >= BIAS - USUAL_EXPONENTS && biased <= BIAS + USUAL_EXPONENTS) || biased >= 0xfe;
 }
 
+static bool is_small_integer(uint32_t word)
+{
+    return word + SMALL_INTEGER - 1 < 2 * SMALL_INTEGER - 1;
+}
+
+static bool is_sampled(const void *values, const uint8_t *mask, uint64_t at)
+{
+    return load_bits(values, at, 4) && (!mask || load_bits(mask, at, 4));
+}
+
+/* One word can rule out integers, and spare the sample. */
+static bool starts_with_small_integer(const void *values, uint64_t size, const uint8_t *mask)
+{
+    for (uint64_t at = 0; at + 4 <= size; at += 4)
+        if (is_sampled(values, mask, at))
+            return is_small_integer((uint32_t)load_bits(values, at, 4));
+    return false;
+}
+
 static void take_sample(const void *values, uint64_t size, const uint8_t *mask,
                         struct sample *sample)
 {
     for (uint64_t at = 0; at + 4 <= size && sample->count < MAX_SAMPLES; at += 4) {
         uint32_t word = (uint32_t)load_bits(values, at, 4);
-        bool small = word + SMALL_INTEGER - 1 < 2 * SMALL_INTEGER - 1;
+        bool small = is_small_integer(word);
         unsigned odd = at / 4 % 2;
 
-        if (!word || (mask && !load_bits(mask, at, 4)))
+        if (!is_sampled(values, mask, at))
             continue;
         sample->total[odd]++;
         sample->small[odd] += small;
@@ -134,11 +153,14 @@ enum dtype infer_dtype(const void *values, uint64_t size, const uint8_t *mask)
 
 enum dtype settle_dtype(enum dtype declared, const void *values, uint64_t size, const uint8_t *mask)
 {
-    struct sample sample = {0};
     bool bytes = declared == DTYPE_INT8 || declared == DTYPE_UINT8;
 
     if (declared != DTYPE_UNKNOWN && declared != DTYPE_FLOAT32 && !bytes)
         return declared;
+    if (declared == DTYPE_FLOAT32 && !starts_with_small_integer(values, size, mask))
+        return declared;
+    struct sample sample = {0};
+
     take_sample(values, size, mask, &sample);
     enum dtype inferred = classify(&sample, size);
 
