@@ -238,21 +238,30 @@ static int require_checker(const phaseshim_checker *checker)
     return checker ? 0 : api_fail("the checker is NULL");
 }
 
-static bool is_capturing(CUstream stream)
+/* Fails where any use of the stream would ruin the program's capture, as asking does not. */
+static int ask_if_capturing(CUstream stream, bool *capturing)
 {
     CUstreamCaptureStatus status;
+    CUresult result = host.cuStreamIsCapturing(stream, &status);
 
-    return host.cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
-           status != CU_STREAM_CAPTURE_STATUS_NONE;
+    *capturing = result == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE;
+    if (result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+        return 0;
+    return api_fail("cannot use the default stream while a blocking stream is being captured; "
+                    "pass that stream, or one made with the non-blocking flag");
 }
 
 static int launch(phaseshim_checker *checker, enum checker_kernel kernel,
                   struct checker_update update, CUstream stream)
 {
+    bool capturing;
+
     if (enter_context(checker))
         return -1;
-    bool capturing = is_capturing(stream);
-
+    if (ask_if_capturing(stream, &capturing)) {
+        leave_context();
+        return -1;
+    }
     checker->captured |= capturing;
     update.state = checker->state;
     update.log = checker->log;
@@ -313,7 +322,11 @@ PUBLIC int phaseshim_checker_reset(phaseshim_checker *checker, phaseshim_stream 
 
 static int download_state(phaseshim_checker *checker, CUstream stream, struct phase_state *state)
 {
-    if (is_capturing(stream))
+    bool capturing;
+
+    if (ask_if_capturing(stream, &capturing))
+        return -1;
+    if (capturing)
         return api_fail("cannot read the checker on a stream that is being captured");
     CUstreamCaptureMode mode = swap_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
     CUresult result = host.cuMemcpyDtoHAsync_v2(state, checker->state, sizeof *state, stream);

@@ -17,7 +17,8 @@ extern "C" {
 
 typedef struct phaseshim_checker phaseshim_checker;
 
-/* A cudaStream_t or a CUstream. NULL is the legacy default stream. */
+/* A cudaStream_t or a CUstream. NULL is the legacy default stream, which is refused while a
+ * blocking stream is being captured. */
 typedef struct CUstream_st *phaseshim_stream;
 
 /* The device of the calling thread's context, or else device 0. */

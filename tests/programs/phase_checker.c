@@ -21,6 +21,21 @@ static void check_refusals(phaseshim_checker *checker)
     REQUIRE(strstr(phaseshim_error(), "being captured"));
 }
 
+static void check_default_stream_beside_capture(phaseshim_checker *checker)
+{
+    CUstream blocking;
+    CUgraph graph;
+
+    CHECK(cuStreamCreate(&blocking, CU_STREAM_DEFAULT));
+    CHECK(cuStreamBeginCapture(blocking, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    REQUIRE(phaseshim_checker_read(checker, NULL, NULL, NULL, NULL));
+    REQUIRE(strstr(phaseshim_error(), "default stream"));
+    REQUIRE(phaseshim_checker_reset(checker, NULL));
+    CHECK(cuStreamEndCapture(blocking, &graph));
+    CHECK(cuGraphDestroy(graph));
+    CHECK(cuStreamDestroy(blocking));
+}
+
 static void print_state(phaseshim_checker *checker)
 {
     int32_t phase;
@@ -43,6 +58,7 @@ int main(int argc, char **argv)
 
     CHECK_API(phaseshim_checker_create("kv", PHASESHIM_CURRENT_DEVICE, IDLE, flags, &checker));
     CHECK_API(phaseshim_checker_name_phase(checker, LOADED, "LOADED"));
+    check_default_stream_beside_capture(checker);
     begin_capture();
     CHECK_API(phaseshim_checker_update(checker, IDLE, LOADED, "load", stream));
     increment(stream, values, COUNT, 0);
