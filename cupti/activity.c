@@ -47,19 +47,36 @@ static void report_losses(const struct cupti_listener *to, uint64_t incomplete)
         to->times_lost(incomplete + dropped);
 }
 
+/* Gives how many have no time. CUPTI may refuse to step to an incomplete record, and those from
+ * there on are counted by their bytes. Their size depends on its version, and shows in any two. */
+static uint64_t deliver_all(const struct cupti_listener *to, uint8_t *buffer, size_t valid_size)
+{
+    static _Atomic size_t record_bytes = sizeof(CUpti_ActivityKernel9);
+    CUpti_Activity *record = NULL;
+    uint64_t reached = 0;
+    uint64_t incomplete = 0;
+    CUptiResult result;
+
+    while (!(result = libcupti.cuptiActivityGetNextRecord(buffer, valid_size, &record))) {
+        if (++reached == 2)
+            record_bytes = (size_t)((uint8_t *)record - buffer);
+        incomplete += record->kind == KERNELS && !deliver(to, (CUpti_ActivityKernel5 *)record);
+    }
+    if (result == CUPTI_ERROR_MAX_LIMIT_REACHED)
+        return incomplete;
+    uint64_t held = (valid_size + record_bytes / 2) / record_bytes;
+
+    return incomplete + (held > reached ? held - reached : 1);
+}
+
 static void read_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                         size_t valid_size)
 {
     const struct cupti_listener *to = listener;
-    CUpti_Activity *record = NULL;
-    uint64_t incomplete = 0;
 
     (void)context, (void)stream, (void)size;
-    while (to && valid_size &&
-           libcupti.cuptiActivityGetNextRecord(buffer, valid_size, &record) == CUPTI_SUCCESS)
-        incomplete += record->kind == KERNELS && !deliver(to, (CUpti_ActivityKernel5 *)record);
     if (to)
-        report_losses(to, incomplete);
+        report_losses(to, valid_size ? deliver_all(to, buffer, valid_size) : 0);
     free(buffer);
 }
 
@@ -94,4 +111,9 @@ void activity_stop(void)
     if (listener)
         libcupti.cuptiActivityDisable(KERNELS);
     cupti_flush(true);
+}
+
+void activity_abandon(void)
+{
+    listener = NULL;
 }

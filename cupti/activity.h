@@ -8,3 +8,6 @@ CUptiResult activity_start(const struct cupti_listener *listener);
 
 /* Takes all its buffers back first, or the next client would be handed them. */
 void activity_stop(void);
+
+/* Makes no call to CUPTI, now or later. Buffers that still come back are only freed. */
+void activity_abandon(void);

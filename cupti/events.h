@@ -72,5 +72,8 @@ void cupti_flush(bool last);
 /* Leaves the slot and the activity records to the next client, for good. */
 void cupti_detach(void);
 
+/* NULL, or CUPTI's name for the error with which it has shut itself down. No event follows that. */
+const char *cupti_fatal_error(void);
+
 /* 0 unless CUPTI is attached. From now on, the times of this node and of its clones name it. */
 uint64_t cupti_node_id(CUgraphNode node);

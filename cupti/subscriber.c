@@ -8,6 +8,7 @@
 static const struct cupti_listener *listener;
 static CUpti_SubscriberHandle subscriber;
 static atomic_bool attached;
+static _Atomic(const char *) fatal_error;
 
 static _Thread_local unsigned open_calls;
 static _Thread_local bool call_made_node;
@@ -61,6 +62,24 @@ static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data)
     }
 }
 
+static const char *error_name(CUptiResult result)
+{
+    const char *name = NULL;
+
+    return libcupti.cuptiGetResultString(result, &name) == CUPTI_SUCCESS && name
+               ? name
+               : "an unknown CUPTI error";
+}
+
+/* CUPTI then finalises itself, and a further call to it would start it again. */
+static void on_fatal_error(const CUpti_StateData *data)
+{
+    if (!atomic_exchange(&attached, false))
+        return;
+    activity_abandon();
+    fatal_error = error_name(data->notification.result);
+}
+
 static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                         const void *data)
 {
@@ -69,6 +88,8 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
         on_driver_call(id, data);
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         on_resource(id, data);
+    else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR)
+        on_fatal_error(data);
 }
 
 static CUptiResult enable_resource(CUptiResult so_far, CUpti_CallbackId id)
@@ -89,6 +110,9 @@ static CUptiResult enable(bool timing)
     }
     if (result == CUPTI_SUCCESS)
         result = calls_enable(subscriber);
+    /* The oldest versions refuse this one. */
+    libcupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE,
+                                 CUPTI_CBID_STATE_FATAL_ERROR);
     return result == CUPTI_SUCCESS && timing ? activity_start(listener) : result;
 }
 
@@ -112,8 +136,7 @@ struct cupti_status cupti_attach(const struct cupti_listener *new_listener, bool
     cupti_detach();
     status.outcome = result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? CUPTI_IS_TAKEN
                                                                               : CUPTI_HAS_REFUSED;
-    if (libcupti.cuptiGetResultString(result, &status.error) != CUPTI_SUCCESS || !status.error)
-        status.error = "an unknown CUPTI error";
+    status.error = error_name(result);
     return status;
 }
 
@@ -124,6 +147,11 @@ void cupti_detach(void)
         return;
     activity_stop();
     libcupti.cuptiUnsubscribe(subscriber);
+}
+
+const char *cupti_fatal_error(void)
+{
+    return fatal_error;
 }
 
 uint64_t cupti_node_id(CUgraphNode node)

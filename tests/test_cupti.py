@@ -92,6 +92,13 @@ def test_dropped_times_are_counted(gpu):
 
 
 @pytest.mark.standin
+def test_kernels_that_have_not_begun_at_exit_are_counted(gpu):
+    env = {**TIMING, "PHASESHIM_LEVEL": "trace", "STANDIN_DELAY_MS": 5000}
+    recording = Recording(gpu.record(program("timed_graphs"), "leave", env=env).report)
+    assert sum(record["count"] for record in recording.of_type("times_lost")) == 3
+
+
+@pytest.mark.standin
 def test_times_reach_the_report_of_a_program_that_is_killed(gpu):
     process = gpu.start(program("timed_graphs"), "wait", record=True, env=TIMING)
     for _ in range(4):

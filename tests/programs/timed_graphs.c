@@ -1,5 +1,6 @@
 /* Replays a clone of a graph that holds one child graph twice and then two branches, and does so
- * again after each of two updates. With "wait", it then waits for its input to end. */
+ * again after each of two updates. With "wait", it then waits for its input to end, and with
+ * "leave" it queues three more kernels and exits. */
 #include "support.h"
 
 static CUgraph build(CUdeviceptr values, CUdeviceptr left, CUdeviceptr right, float factor)
@@ -55,5 +56,7 @@ int main(int argc, char **argv)
     CHECK(cuGraphExecDestroy(exec));
     if (has_word(argv, "wait"))
         getchar();
+    for (unsigned i = 0; i < 3 && has_word(argv, "leave"); i++)
+        increment(stream, values, COUNT, 0);
     return 0;
 }

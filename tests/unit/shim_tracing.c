@@ -22,6 +22,8 @@ static const struct {
     {"cuMemcpy", TRACED_COPY},
     {"cuMemcpy3DPeer", TRACED_COPY},
     {"cuMemcpyBatchAsync_v2", TRACED_COPY},
+    {"cuFabricCpyBatchAsync", TRACED_COPY},
+    {"cuStreamBeginRecaptureToGraph_ptsz", TRACED_STREAM_CHANGE},
     {"cuStreamWriteValue32_v2", TRACED_WRITE},
     {"cuMemFreeAsync_ptsz", TRACED_FREE},
     {"cuMemUnmap", TRACED_FREE},

@@ -208,6 +208,7 @@ void activity_reset(void)
     clients_clock = NULL;
 }
 
+/* An incomplete record may be refused, or have no end: the first here, if it has not begun. */
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes,
                                        CUpti_Activity **record)
 {
@@ -217,6 +218,8 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
     uint8_t *next = *record ? (uint8_t *)*record + sizeof(kernel_record) : buffer;
     if (next >= buffer + validBufferSizeBytes)
         return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    if (!((kernel_record *)next)->start)
+        return CUPTI_ERROR_INVALID_KIND;
     *record = (CUpti_Activity *)next;
     return CUPTI_SUCCESS;
 }

@@ -67,6 +67,20 @@ static void call_back(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain do
     take_back(lent, size);
 }
 
+static void fail_fatally(void)
+{
+    const CUpti_StateData data = {.notification.result = CUPTI_ERROR_OUT_OF_MEMORY};
+    CUpti_SubscriberHandle subscriber =
+        listener_of(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+
+    if (subscriber)
+        call_back(subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data,
+                  sizeof(data));
+    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    cuptiFinalize();
+    has_failed = true;
+}
+
 void on_call(struct tapped_call *call, bool has_returned)
 {
     ENTRY *found = NULL;
@@ -75,6 +89,9 @@ void on_call(struct tapped_call *call, bool has_returned)
         return;
 
     CUpti_CallbackId id = (CUpti_CallbackId)(uintptr_t)found->data;
+    if (id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch && has_returned && setting_is("fatal"))
+        fail_fatally();
+
     CUpti_SubscriberHandle subscriber = listener_of(CUPTI_CB_DOMAIN_DRIVER_API, id);
     if (!subscriber)
         return;

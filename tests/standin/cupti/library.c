@@ -9,6 +9,7 @@
 enum { API_VERSION_OF_12 = 28 };
 
 const struct tool_table *driver;
+atomic_bool has_failed;
 
 void stop(const char *message)
 {
@@ -29,8 +30,9 @@ bool setting_is(const char *word)
 {
     const char *setting = getenv("STANDIN_CUPTI");
 
-    if (setting && *setting && strcmp(setting, "taken") != 0 && strcmp(setting, "lossy") != 0)
-        stop("STANDIN_CUPTI must be taken or lossy");
+    if (setting && *setting && strcmp(setting, "taken") != 0 && strcmp(setting, "lossy") != 0 &&
+        strcmp(setting, "fatal") != 0)
+        stop("STANDIN_CUPTI must be taken, lossy or fatal");
     return setting && strcmp(setting, word) == 0;
 }
 
@@ -77,6 +79,8 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **str)
         NAMED(CUPTI_SUCCESS),
         NAMED(CUPTI_ERROR_INVALID_PARAMETER),
         NAMED(CUPTI_ERROR_INVALID_OPERATION),
+        NAMED(CUPTI_ERROR_INVALID_KIND),
+        NAMED(CUPTI_ERROR_OUT_OF_MEMORY),
         NAMED(CUPTI_ERROR_MAX_LIMIT_REACHED),
         NAMED(CUPTI_ERROR_NOT_INITIALIZED),
         NAMED(CUPTI_ERROR_QUEUE_EMPTY),
@@ -96,6 +100,8 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
 {
     if (!driver)
         return CUPTI_ERROR_NOT_INITIALIZED;
+    if (has_failed)
+        stop("cuptiGetGraphNodeId would start CUPTI again after its fatal error");
     if (!node || !nodeId)
         return CUPTI_ERROR_INVALID_PARAMETER;
     *nodeId = driver->node_id(node);

@@ -5,9 +5,13 @@
 
 #include <cupti_activity.h>
 #include <cupti_callbacks.h>
+#include <stdatomic.h>
 
 /* Set once `attach_to_driver` has succeeded. */
 extern const struct tool_table *driver;
+
+/* Set once a fatal error has finalised the library. */
+extern atomic_bool has_failed;
 
 CUptiResult attach_to_driver(void);
 
