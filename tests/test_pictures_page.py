@@ -243,6 +243,7 @@ def test_what_probes_hide_is_shown_as_a_hazard(browser, gpu):
     assert browser.text("h1").startswith("probing changed what the host read")
     _, probed, unprobed = (row.split()[:2] for row in every(browser, "#tensors-1 tr")[:3])
     assert (probed, unprobed) == (["probed", "5"], ["unprobed", "6"])
+    assert every(browser, "section", "id")[:3] == ["verdict", "chart", "tensors-1"]
     assert "eager" not in browser.text("#tensors-1")
 
 

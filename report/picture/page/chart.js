@@ -57,7 +57,8 @@ function marksOf({ findings, answer }) {
     tone: answer.verdict === "diverged" ? "wrong" : "doubt",
   }));
   for (const stop of findings.flatMap((finding) => finding.stops)) {
-    if (stop.role === "origin" && !stop.is_eager) {
+    const isMarked = marks.some(({ id }) => id === stop.id);
+    if (stop.role === "origin" && !stop.is_eager && !isMarked && !data.of_probes) {
       marks.push({ id: stop.id, label: "origin", tone: "doubt" });
     }
   }

@@ -84,10 +84,14 @@ function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue("--" + name).trim();
 }
 
-function blend(from, to, share) {
-  const part = (hex, at) => parseInt(hex.slice(at, at + 2), 16);
-  const mixed = (at) => Math.round(part(from, at) + (part(to, at) - part(from, at)) * share);
-  return `rgb(${[1, 3, 5].map(mixed)})`;
+// Gives a function from a share of 0 to 1 to a colour between the two that are named.
+function shades(from, to) {
+  const STEPS = 32;
+  const [first, last] = [from, to].map((name) =>
+    [1, 3, 5].map((at) => parseInt(colour(name).slice(at, at + 2), 16)));
+  const all = Array.from({ length: STEPS + 1 }, (_, n) =>
+    `rgb(${first.map((part, at) => Math.round(part + ((last[at] - part) * n) / STEPS))})`);
+  return (share) => all[Math.round(clamp(share, 0, 1) * STEPS)];
 }
 
 // A canvas that `paint(context, width)` fills, again whenever its width or the theme changes.

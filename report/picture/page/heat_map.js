@@ -64,25 +64,25 @@ const HATCHED = "repeating-linear-gradient(135deg, var(--equal) 0 1px, transpare
 // This and valueFills give a function from a cell to its fill, or to nothing.
 function differenceFills(map, context) {
   const [low, high] = (map.wrongRange ?? [1, 1]).map(Math.log);
-  const [weak, strong] = [colour("wrong-low"), colour("wrong")];
+  const shade = shades("wrong-low", "wrong");
   const plain = [null, hatching(context), ...["blank", "close", "elsewhere", "ink"].map(colour)];
   return (i) => {
     if (map.likenesses[i] !== WRONG) return plain[map.likenesses[i]];
     const share = high > low ? (Math.log(map.errors[i]) - low) / (high - low) : 1;
-    return blend(weak, strong, clamp(share, 0, 1));
+    return shade(share);
   };
 }
 
 // Both runs share a scale, which a few huge values must not flatten.
 function valueFills(map, values) {
-  const sizes = [...map.eager, ...map.replay].map((word) => Math.abs(word)).filter((size) => size > 0);
-  const scale = sizes.sort((a, b) => a - b)[Math.floor(sizes.length * 0.95)] ?? 1;
-  const [zero, negative, positive, special] = ["blank", "negative", "positive", "ink"].map(colour);
+  const sizes = Float64Array.from([...map.eager, ...map.replay], Math.abs).filter((size) => size > 0);
+  const scale = sizes.sort()[Math.floor(sizes.length * 0.95)] ?? 1;
+  const [negative, positive, special] = [shades("blank", "negative"), shades("blank", "positive"), colour("ink")];
   return (i) => {
     if (values[i] === "_") return null;
     const value = Number(values[i]);
     if (Number.isNaN(value)) return special;
-    return blend(zero, value < 0 ? negative : positive, Math.min(1, Math.abs(value) / scale));
+    return (value < 0 ? negative : positive)(Math.abs(value / scale) || 0);
   };
 }
 
@@ -116,17 +116,28 @@ function gridLayout(map, context, width, cellHeight) {
   return { left, cellWidth, cellHeight, x, y, down, across };
 }
 
+// Neighbours in a row that look alike are one rectangle, unless there is a gap between cells.
+function stretchesOf(map, fillOf, canJoin) {
+  const stretches = [];
+  map.likenesses.forEach((likeness, i) => {
+    const [fill, last] = [fillOf(i), stretches.at(-1)];
+    if (!fill) return;
+    const joins = canJoin && i % map.columns && last?.end === i && last.fill === fill && last.likeness === likeness;
+    if (joins) last.end++;
+    else stretches.push({ begin: i, end: i + 1, fill, likeness });
+  });
+  return stretches;
+}
+
 // The gravest go last and are never too thin to see, however narrow the window.
 function paintCells(context, map, grid, fillOf, byGravity) {
   const gap = Math.min(grid.cellWidth, grid.cellHeight) >= 9 ? 1 : 0;
-  const order = [...map.likenesses.keys()];
-  if (byGravity) order.sort((a, b) => map.likenesses[a] - map.likenesses[b]);
-  for (const i of order) {
-    const fill = fillOf(i);
-    if (!fill) continue;
-    const [row, column] = [Math.floor(i / map.columns), i % map.columns];
-    const least = !byGravity ? 1 : map.likenesses[i] >= MISSING ? map.leastSize : 2;
-    const width = Math.max(1, grid.x(column + 1) - grid.x(column) - gap);
+  const stretches = stretchesOf(map, fillOf, !gap);
+  if (byGravity) stretches.sort((a, b) => a.likeness - b.likeness);
+  for (const { begin, end, fill, likeness } of stretches) {
+    const [row, column] = [Math.floor(begin / map.columns), begin % map.columns];
+    const least = !byGravity ? 1 : likeness >= MISSING ? map.leastSize : 2;
+    const width = Math.max(1, grid.x(column + end - begin) - grid.x(column) - gap);
     const height = Math.max(1, grid.y(row + 1) - grid.y(row) - gap);
     const [wider, taller] = [width, height].map((size) => Math.max(0, least - size));
     context.fillStyle = fill;
@@ -299,7 +310,7 @@ function heatMapSection(finding, process, number) {
       ? tensorPart("Its output", output, output.likenesses.includes(UNCOUNTED) &&
         "Only what the eager operation wrote is counted.")
       : make("p", "The recordings hold too little of its output to draw it."),
-    finding.input && tensorPart(finding.in_place ? "A buffer that it writes, beforehand" : "Its input",
+    finding.input && !data.of_probes && tensorPart(finding.in_place ? "A buffer that it writes, beforehand" : "Its input",
       readMap(finding.input, "differs"), finding.input_is_leftover &&
         "The eager run's kernels never wrote those, so they are padding or leftovers."));
 }

@@ -7,7 +7,9 @@ const RUNS = data.of_probes ? { eager: "probed", replay: "unprobed" } : { eager:
 const MEANINGS = {
   match: "No difference survives.",
   diverged: "The run with CUDA graphs computed wrong values.",
-  hazard: "No value was seen to be wrong, but the run is unsafe.",
+  hazard: data.of_probes
+    ? "Only the replay run without probes showed this."
+    : "No value was seen to be wrong, but the run is unsafe.",
   inconclusive: "The recordings show neither a match nor a bug.",
 };
 const LEAD_LABELS = ["cause", "evidence", "fix", "next"];
