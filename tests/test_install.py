@@ -15,7 +15,6 @@ import pytest
 import phaseshim
 from harness import BUILD, REPO
 from harness.homes import assert_carries_its_libraries, find_planted_bug, installed
-from harness.paths import toolkit
 
 pytestmark = [pytest.mark.checkout, pytest.mark.volume, pytest.mark.xdist_group("install")]
 
@@ -67,7 +66,10 @@ class TestMesonInstall:
         assert re.search(rf"\slibphaseshim.so \(.*\) => {folder}/libphaseshim.so\n", listing)
 
     def test_says_when_the_loader_does_not_look_there(self, home):
-        said = execute(sys.executable, "-B", REPO / "install/finish_install.py", home)
+        # On a terminal, and with its output kept from the user, as Meson may.
+        on_terminal = (sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])")
+        script = (sys.executable, "-B", REPO / "install/finish_install.py", home)
+        said = execute(*on_terminal, "sh", "-c", '"$@" >/dev/null 2>&1', "-", *script, input="")
         assert f"The loader does not look in {home.parent}" in said
 
     def test_doctor_names_each_changed_missing_and_extra_file(self, gpu, prefix, home):
@@ -113,7 +115,7 @@ def pip_install(venv, *arguments):
         env.pop(name, None)
     execute(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python")
-    return execute(*pip, "install", "--verbose", *arguments, env=env, cwd=venv)
+    execute(*pip, "install", "--log", venv / "pip.log", *arguments, env=env, cwd=venv)
 
 
 @pytest.fixture(scope="module")
@@ -164,11 +166,16 @@ class TestPipInstall:
         assert 17 <= int(manifest["host"]["oldest_glibc"].split(".")[1]) <= int(tag[2])
         assert (manifest["build"]["commit"], manifest["build"]["modified"]) == (commit, False)
 
+    def test_the_build_takes_its_headers_from_pip(self, from_git):
+        log = (from_git[0] / "pip.log").read_text()
+        (headers,) = set(re.findall(r"-Dtoolkit=(\S+)", log))
+        assert headers.endswith("/site-packages/nvidia/cu13")
+        assert "nvcc" not in log
+
     def test_the_wheel_can_be_moved_and_carries_its_libraries(self, gpu, from_git, tmp_path):
         (home,) = from_git[0].glob("lib/*/site-packages/phaseshim/home")
         moved = shutil.copytree(home, tmp_path / "moved")
         assert_carries_its_libraries(moved)
-        assert not any(bytes(toolkit()) in each.read_bytes() for each in moved.glob("*.so"))
         find_planted_bug(gpu, moved / "phasediff")
 
     def test_a_recorded_program_cannot_tell_that_python_started_it(self, from_git, tmp_path):

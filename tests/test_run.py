@@ -245,8 +245,8 @@ def test_a_server_or_client_that_fails_is_named(gpu):
 
 
 def test_the_time_limit_ends_even_what_ignores_it(gpu):
-    said = trouble(gpu, "run", "--replay", "trap '' TERM; " + HANG, "--time-limit", "3")
-    assert "the replay run was stopped at its time limit of 3 s" in said
+    said = trouble(gpu, "run", "--replay", "trap '' TERM; " + HANG, "--time-limit", "2")
+    assert "the replay run was stopped at its time limit of 2 s" in said
     assert not survivors(gpu.folder)
 
 

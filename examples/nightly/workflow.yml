@@ -27,7 +27,7 @@ jobs:
 
       - name: Build
         run: |
-          meson setup build -Dtests=enabled
+          meson setup build -Dtests=disabled -Dstandin=false
           ninja -C build
           echo "$PWD/build" >> "$GITHUB_PATH"
 
