@@ -136,6 +136,25 @@ def test_consequences_fold_and_independent_bugs_do_not(tmp_path, chained, stale)
     assert ("and apart from that: shift went wrong in replay 3" in text) == stale
 
 
+def test_bytes_that_the_victim_spoils_in_the_wrong_place_are_no_second_bug(tmp_path):
+    def program(run):
+        cache, slot = run.tensor("float32", 4), run.tensor("int64", 1)
+        key, first = run.tensor("float32", 1), run.tensor("float32", 1)
+        run.upload(cache, [1, 2, 3, 4])
+        for step in (1, 2):
+            place = run.either(step - 1, 0)
+            run.upload(key, [10 * step])
+            if step == 1 or not run.replaying:
+                run.upload(slot, [place])
+            with run.graph():
+                run.kernel("store", {cache: [None] * place + [10 * step]}, slot, key)
+                run.kernel("load_first", {first: [10 if place else 10 * step]}, cache)
+            run.download(first)
+        run.download(cache)
+
+    assert len(findings(tmp_path, program)) == 1
+
+
 def test_a_wrong_output_with_nothing_to_explain_it_is_unknown(tmp_path):
     def program(run):
         x, out = floats(run, 2)
@@ -146,3 +165,4 @@ def test_a_wrong_output_with_nothing_to_explain_it_is_unknown(tmp_path):
 
     (root,) = findings(tmp_path, program)
     assert (root["cause"], root["also_possible"], root["evidence"]) == ("unknown", [], None)
+    assert "a __device__ or __constant__ variable" in root["advice"]

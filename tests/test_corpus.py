@@ -129,8 +129,22 @@ def assert_is_found(name, answer):
 
 
 @programs(is_bug)
-def test_bug_is_found(run, name):
-    assert_is_found(name, judge(run, name))
+def test_bug_is_found_once(run, name):
+    answer = judge(run, name)
+    assert_is_found(name, answer)
+    assert len(answer["findings"]) == 1, answer
+
+
+@programs(lambda name: name == "half_gain")
+def test_a_16_bit_argument_is_shown_as_its_number(run, name):
+    evidence = judge(run, name)["findings"][0]["evidence"]
+    assert evidence.startswith("Argument 3 is 1.25 in the eager run and 1 in the graph")
+
+
+def test_a_stale_host_source_is_named_by_digests_too(gpu):
+    command, env = (BUILD / "tests/corpus/corpus", "shared_staging"), {"PHASESHIM_LEVEL": "digest"}
+    answer = compare(*(gpu.record(*command, mode, env=env).report for mode in ("eager", "replay")))
+    assert [root["cause"] for root in answer["findings"]] == ["stale-host-source"]
 
 
 @with_verdict("hazard")
@@ -144,7 +158,8 @@ def test_an_output_too_large_to_probe_is_named_as_the_likely_origin(gpu):
     root = answer["findings"][0]
     assert (root["op"], root["replay"]) == ("copy to host", 2)
     assert "hash_keys" in root["origin"]["op"]
-    assert "PHASESHIM_MAX_DIGEST" in root["advice"]
+    assert root["cause"] == "frozen-shape"
+    assert "PHASESHIM_WATCH" in answer["second_run"]["replay"]
 
 
 @programs(lambda name: name in ("allocating_graph", "device_loop"))

@@ -102,13 +102,27 @@ static struct access_to unseen_culprit(const struct scene *scene)
     return (struct access_to){0};
 }
 
+static void advise_without_cause(const struct scene *scene, struct finding *finding)
+{
+    if (!is_unexplained(scene) || scene->scalars.best.strength != STRENGTH_NONE ||
+        !scene->pair.replay->site->args || has_bit(finding->also_possible, CAUSE_FROZEN_RNG))
+        return;
+    free(finding->advice);
+    finding->advice = must_format(
+        "Its grid and by-value arguments agree too. Check what it reaches in other ways, and a "
+        "warm-up or a replay may have changed: a __device__ or __constant__ variable, a table of "
+        "pointers, or a texture.");
+}
+
 /* Takes over the candidate's evidence. */
 static struct diagnosis conclude(const struct scene *scene, struct candidate best,
                                  struct finding *finding)
 {
     finding->also_possible = others_that_fit(scene, best);
-    if (best.cause == CAUSE_UNKNOWN)
+    if (best.cause == CAUSE_UNKNOWN) {
+        advise_without_cause(scene, finding);
         return (struct diagnosis){0};
+    }
     finding->cause = best.cause;
     finding->evidence = best.fit.evidence;
     finding->origin = best.fit.origin ? (struct writer){.op = best.fit.origin, .seen = true}

@@ -8,8 +8,8 @@ struct fit fit_frozen_scalar(const struct scene *scene, const struct lead *lead)
 
     /* A pointer that moves within one buffer is an offset that the host adds. */
     if (lead)
-        return went_elsewhere(lead) && lead->twin.region->owner == lead->read.region->owner &&
-                       owner_is_buffer(scene->runs.replay, lead->read.region)
+        return (went_elsewhere(lead) && moves_within_one_buffer(scene, lead)) ||
+                       writes_at_frozen_offset(scene, lead)
                    ? POSSIBLE_FIT
                    : NO_FIT;
     if (in_graph(node) && op_kind(node) == OP_MEMSET && scene->pair.same_kernel)

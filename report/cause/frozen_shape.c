@@ -102,7 +102,7 @@ struct fit fit_frozen_shape(const struct scene *scene, const struct lead *lead)
         return misfit(scene, STRENGTH_SURE,
                       must_format("The replay lacks %" PRIu64 " of the eager run's elements.",
                                   scene->finding->comparison.missing));
-    if (scalars->sizes_the_output)
+    if (scalars->stops_short)
         return misfit(scene, STRENGTH_SURE,
                       must_format("The node stops short of the eager run's last elements, by a "
                                   "count among its arguments."));

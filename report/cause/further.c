@@ -91,6 +91,15 @@ static bool repeats_a_finding(const struct verdict *verdict, const struct diagno
     return false;
 }
 
+/* A write that goes to the wrong place spoils bytes that the eager run left alone, and the trail
+ * follows only those that it wrote. */
+static bool blames_a_victim(struct runs runs, const struct reading *readings,
+                            const struct finding *finding)
+{
+    return finding->origin.op && !finding->origin_is_eager &&
+           readings[finding->origin.op - runs.replay->ops].agreement == DIFFERENT;
+}
+
 /* Once the host has read something wrong, what it sends and launches may follow from that. */
 static bool host_has_strayed(const struct verdict *verdict, const struct difference *difference)
 {
@@ -135,6 +144,7 @@ void further_find(struct verdict *verdict, struct examination *examination, stru
 
         *diagnosis = diagnose(verdict, readings, root, &finding);
         if (diagnosis->strength >= STRENGTH_LIKELY && (starts || diagnosis->from_host) &&
+            !blames_a_victim(runs, readings, &finding) &&
             !repeats_a_finding(verdict, diagnoses, &finding))
             *APPEND(verdict->further, verdict->further_count) = finding;
         else

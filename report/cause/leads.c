@@ -102,10 +102,13 @@ static struct access_to partners_write(const struct scene *scene, struct access_
     uint64_t offset;
 
     pair_open(scene->runs, (uint32_t)(eager.op - scene->runs.eager->ops), &pair);
-    if (!pair.replay || pair.counterpart[region] == NO_REGION ||
-        !replay_offset_of(scene->runs.eager, eager.region,
-                          op_region(pair.replay, (uint32_t)pair.counterpart[region]),
-                          offset_of(eager), &offset))
+    if (!pair.replay || pair.counterpart[region] == NO_REGION)
+        return (struct access_to){0};
+    if (eager.region->bounds == BOUNDS_WINDOW && !holds(eager.region, eager.address))
+        offset = offset_of(eager);
+    else if (!replay_offset_of(scene->runs.eager, eager.region,
+                               op_region(pair.replay, (uint32_t)pair.counterpart[region]),
+                               offset_of(eager), &offset))
         return (struct access_to){0};
     return access_at(pair.replay, (uint32_t)pair.counterpart[region], offset);
 }
@@ -234,6 +237,24 @@ static enum strength weigh(const struct scene *scene, const struct inputs *input
     return input->written_last ? STRENGTH_SURE : STRENGTH_LIKELY;
 }
 
+/* A digest's witness is the start of its chunk, and a short write may begin further in. Gives how
+ * much further, for one that only the eager run makes; or 0. */
+static uint64_t gap_to_short_write(const struct scene *scene, const struct inputs *input,
+                                   const struct lead *lead)
+{
+    const struct op *since = lead->eager_write.op ? lead->eager_write.op : scene->runs.eager->ops;
+    uint64_t end = input->region->address + input->comparison.wrong_span.end;
+
+    for (const struct op *op = scene->pair.eager; input->comparison.by_digests && op-- > since;) {
+        const struct region *target = region_count(op) ? op_region(op, COPY_TARGET) : NULL;
+
+        if (target && op->partner == NO_OP && target->access == ACCESS_WRITE &&
+            target->address > lead->eager_read.address && target->address < end)
+            return target->address - lead->eager_read.address;
+    }
+    return 0;
+}
+
 static struct lead follow(const struct scene *scene, const struct inputs *input,
                           const struct element *element)
 {
@@ -246,6 +267,13 @@ static struct lead follow(const struct scene *scene, const struct inputs *input,
     };
 
     lead.eager_write = eager_write_for(scene->runs.eager, lead.eager_read, width);
+    uint64_t gap = gap_to_short_write(scene, input, &lead);
+
+    if (gap) {
+        lead.eager_read.address += gap;
+        lead.read.address += gap;
+        lead.eager_write = eager_write_for(scene->runs.eager, lead.eager_read, width);
+    }
     if (lead.eager_write.op) {
         lead.in_step = is_in_step(scene, lead.eager_write.op);
         lead.partner = partners_write(scene, lead.eager_write);

@@ -22,10 +22,45 @@ static struct fit fit_forgotten_node(const struct scene *scene)
     return NO_FIT;
 }
 
+static bool is_read_by_address(const struct run *run, const struct region *target)
+{
+    for (uint32_t i = 0; i < run->site_count; i++) {
+        const struct operation *op = &run->sites[i]->op;
+
+        for (uint32_t r = 0; r < op->region_count; r++)
+            if (op->regions[r].owner == target->owner &&
+                (op->kind == OP_KERNEL || op->regions[r].access != ACCESS_WRITE))
+                return true;
+    }
+    return false;
+}
+
+/* A kernel's code can name a `__constant__` variable, so that no argument points to it. */
+static struct fit fit_hidden_input(const struct scene *scene)
+{
+    const struct run *run = scene->runs.eager;
+    const struct op *since =
+        scene->earlier_count ? eager_partner(scene->runs, scene->earlier[0]) : run->ops;
+
+    for (const struct op *op = scene->pair.eager; op-- > since;)
+        if (op_kind(op) != OP_KERNEL && op_kind(op) != OP_DOWNLOAD && op->partner == NO_OP &&
+            region_count(op) && !is_read_by_address(run, op_region(op, 0)))
+            return (struct fit){
+                STRENGTH_WEAK,
+                must_format("Its arguments and their memory agree. But the eager run has refreshed "
+                            "memory that no argument points to, such as a __constant__ variable, "
+                            "by %s in step %" PRIu64 ", and this run has no such write.",
+                            op_phrase(run, op).text, op->step),
+                .origin = op,
+                .origin_is_eager = true,
+            };
+    return NO_FIT;
+}
+
 struct fit fit_missed_update(const struct scene *scene, const struct lead *lead)
 {
     if (!lead)
-        return fit_forgotten_node(scene);
+        return is_unexplained(scene) ? fit_hidden_input(scene) : fit_forgotten_node(scene);
     if (!scene->launch || (!is_missing_write(lead) && !went_elsewhere(lead)))
         return NO_FIT;
     /* What a node writes is not the host's to refresh. */

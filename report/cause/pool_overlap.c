@@ -6,6 +6,8 @@ struct fit fit_pool_overlap(const struct scene *scene, const struct lead *lead)
     if (!lead || !was_overwritten(lead) || !in_graph(lead->write.op) ||
         lead->write.op->launch == lead->twin.op->launch || lead->write.op->partner == NO_OP)
         return NO_FIT;
+    if (writes_at_frozen_offset(scene, lead))
+        return POSSIBLE_FIT;
     /* Outside a pool, a node that writes into another buffer has lost its own. */
     bool in_pool =
         lead->write.region->captured ||

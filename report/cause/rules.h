@@ -30,7 +30,9 @@ static inline bool has_changed_hands(const struct lead *lead)
     return lead->write.op && lead->write.region->owner != lead->read.region->owner;
 }
 
-static inline enum strength weaker(enum strength a, enum strength b)
+/* For a lead whose bytes went elsewhere. */
+static inline bool moves_within_one_buffer(const struct scene *scene, const struct lead *lead)
 {
-    return a < b ? a : b;
+    return lead->twin.region->owner == lead->read.region->owner &&
+           owner_is_buffer(scene->runs.replay, lead->read.region);
 }

@@ -4,7 +4,7 @@
 
 #include "report/cause/scene.h"
 
-enum { WORD = 4, WIDE = 8, LONG_STRUCT = 64 };
+enum { HALF = 2, WORD = 4, WIDE = 8, LONG_STRUCT = 64 };
 
 /* Numbers that programs pass are far from the ends of the range; integers read as floats are not.
  */
@@ -81,10 +81,15 @@ static struct scalar read_scalar(const struct scene *scene, const struct launch_
                         element_value(DTYPE_FLOAT32, words[1])};
     bool long_fraction =
         (uint32_t)whole[0] > UINT16_MAX && (uint32_t)whole[0] != (uint32_t)whole[1];
+    enum dtype dtype = scene->finding->comparison.dtype;
 
+    if (parameter.end - parameter.begin == HALF && dtype_is_float(dtype) &&
+        dtype_size(dtype) == HALF) {
+        floats[0] = element_value(dtype, (uint16_t)words[0]);
+        floats[1] = element_value(dtype, (uint16_t)words[1]);
+    }
     if (parameter.end - parameter.begin >= WIDE && whole[0] != whole[1] &&
-        are_ordinary(doubles[0], doubles[1]) &&
-        (scene->finding->comparison.dtype == DTYPE_FLOAT64 || (wide && long_fraction)))
+        are_ordinary(doubles[0], doubles[1]) && (dtype == DTYPE_FLOAT64 || (wide && long_fraction)))
         return (struct scalar){STRENGTH_NONE, start, true, true, doubles[0], doubles[1]};
     if (are_ordinary(floats[0], floats[1]))
         return (struct scalar){STRENGTH_NONE, offset, true, false, floats[0], floats[1]};
@@ -145,10 +150,43 @@ static bool follows_from(struct size_gap gap, struct scalar scalar)
                            in_proportion(scalar.eager, scalar.replay, replay, eager));
 }
 
+static bool needs_its_grid(const struct op *op, double count)
+{
+    const struct operation *launch = &op->site->op;
+
+    return ceil(count / launch->block[0]) == launch->grid[0];
+}
+
+/* A count that is rounded up to whole blocks gives each run's grid. */
+static bool sets_the_grid(const struct pair *pair, struct scalar scalar)
+{
+    return !scalar.is_float && pair->eager->site->op.grid[0] != pair->replay->site->op.grid[0] &&
+           needs_its_grid(pair->eager, scalar.eager) && needs_its_grid(pair->replay, scalar.replay);
+}
+
+/* Whether the eager run has just copied that many elements into one of the victim's inputs. */
+static bool counts_an_input(const struct scene *scene, double count)
+{
+    const struct op *victim = scene->pair.eager;
+
+    for (uint32_t r = 0; r < region_count(victim); r++) {
+        const struct region *input = op_region(victim, r);
+        uint32_t index = victim->seen[r].writer;
+        const struct op *copy = index == NO_OP ? NULL : &scene->runs.eager->ops[index];
+
+        if (copy && (op_kind(copy) == OP_UPLOAD || op_kind(copy) == OP_COPY) &&
+            copy->step == victim->step && region_count(copy) && input->dtype != DTYPE_UNKNOWN &&
+            op_region(copy, 0)->address == input->address &&
+            (double)op_region(copy, 0)->size == count * dtype_size(input->dtype))
+            return true;
+    }
+    return false;
+}
+
 static enum strength weigh(const struct scene *scene, struct scalar scalar, struct history history)
 {
     if (follows_from(scene->padding, scalar) || follows_from(scene->shortfall, scalar) ||
-        (history.was_harmless && !history.varies))
+        sets_the_grid(&scene->pair, scalar) || (history.was_harmless && !history.varies))
         return STRENGTH_POSSIBLE;
     if (scalar.is_float)
         return history.was_harmless ? STRENGTH_LIKELY : STRENGTH_SURE;
@@ -163,9 +201,10 @@ static void count_integer(struct scene *scene, struct scalar scalar, struct hist
     scene->scalars.integers++;
     scene->scalars.larger += scalar.replay > scalar.eager;
     scene->scalars.new_integers += history.was_equal && !history.was_harmless;
-    scene->scalars.sizes_the_output |=
+    scene->scalars.stops_short |=
         scalar.eager > scalar.replay &&
-        in_proportion(scalar.eager, scalar.replay, (double)wrong.end, (double)wrong.begin);
+        (in_proportion(scalar.eager, scalar.replay, (double)wrong.end, (double)wrong.begin) ||
+         counts_an_input(scene, scalar.eager));
 }
 
 void scalars_gather(struct scene *scene)

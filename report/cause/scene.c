@@ -81,6 +81,20 @@ bool owner_is_buffer(const struct run *run, const struct region *region)
     return true;
 }
 
+bool writes_at_frozen_offset(const struct scene *scene, const struct lead *lead)
+{
+    if (!was_overwritten(lead) || !in_graph(lead->write.op) ||
+        lead->write.op->site != lead->twin.op->site ||
+        !owner_is_buffer(scene->runs.replay, lead->read.region))
+        return false;
+    const struct region *meant = eager_region_for(scene->runs, lead->write.op, lead->write.region);
+    const struct region *read = lead->eager_read.region;
+
+    return meant && meant->owner == read->owner &&
+           meant->address != lead->eager_write.region->address &&
+           meant->address - read->address < smaller(read->size, lead->read.region->size);
+}
+
 static uint32_t find_relaunches(const struct scene *scene, int direction, const struct op **found)
 {
     const struct op *node = scene->pair.replay;

@@ -51,7 +51,7 @@ struct scalars {
     uint32_t integers;  /* how many differ, and how many of those are larger in the graph */
     uint32_t larger;
     uint32_t new_integers; /* that were equal in all earlier launches */
-    bool sizes_the_output; /* one is to the node's as the output is to its part that agrees */
+    bool stops_short;      /* one counts the elements, and is smaller in the graph */
 };
 
 /* Something that is larger in one run: "its input has", 3, 4, "rows". */
@@ -110,6 +110,10 @@ bool reads_other_memory(const struct access_to *write);
 const struct region *unseen_write_to(const struct op *kernel, const struct op *reader,
                                      uint32_t region);
 
+/* Whether the last writer's partner wrote to another place of the buffer that is read, as in
+ * `cache[step] = x`, while the node keeps to the place that it was captured with. */
+bool writes_at_frozen_offset(const struct scene *scene, const struct lead *lead);
+
 /* Whether the region's owner is one buffer, and not an arena of many. */
 bool owner_is_buffer(const struct run *run, const struct region *region);
 
@@ -126,6 +130,14 @@ static inline const struct graph *scene_graph(const struct scene *scene)
 static inline uint32_t region_index(const struct op *op, const struct region *region)
 {
     return (uint32_t)(region - op->site->op.regions);
+}
+
+/* A node that is launched as in the eager run, on the same inputs, so it has others besides. */
+static inline bool is_unexplained(const struct scene *scene)
+{
+    return in_graph(scene->pair.replay) && op_kind(scene->pair.replay) == OP_KERNEL &&
+           pair_launched_alike(&scene->pair) && scene->finding->inputs.state <= INPUTS_ROUNDED &&
+           scene->scalars.best.strength < STRENGTH_WEAK;
 }
 
 /* The right bytes got there, and something else was written over them. */

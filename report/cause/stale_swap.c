@@ -30,13 +30,36 @@ static bool step_uses(struct runs runs, const struct op *node, const struct regi
     return false;
 }
 
+/* A pointer that walks along one tensor, as in `cache[step]`, does not come back to its place. */
+static bool walks_on(struct runs runs, struct access_to node, const struct region *own)
+{
+    enum { LONGEST_ROTATION = 3 };
+    bool moves_within = false;
+
+    for (int direction = -1; direction <= 1; direction += 2) {
+        const struct op *op = node.op;
+
+        for (int hop = 0; hop < LONGEST_ROTATION && (op = relaunch_of(runs.replay, op, direction));
+             hop++) {
+            const struct region *other = eager_region_for(runs, op, node.region);
+
+            if (hop && same_buffer(other, own))
+                return false;
+            moves_within |= hop && other && other->owner == own->owner;
+        }
+    }
+    return moves_within;
+}
+
 /* In the eager run, the node's pointer goes back and forth between two lasting buffers. */
 static bool alternates(const struct scene *scene, struct access_to node, bool fed_back)
 {
     struct runs runs = scene->runs;
     const struct region *own = eager_region_for(runs, node.op, node.region);
 
-    for (int direction = -1; own && direction <= 1; direction += 2) {
+    if (!own || walks_on(runs, node, own))
+        return false;
+    for (int direction = -1; direction <= 1; direction += 2) {
         const struct op *next = relaunch_of(runs.replay, node.op, direction);
         const struct region *other = next ? eager_region_for(runs, next, node.region) : NULL;
 
@@ -62,8 +85,8 @@ struct fit fit_stale_swap(const struct scene *scene, const struct lead *lead)
     if (is_missing_write(lead) && lead->partner.op && alternates(scene, lead->partner, true))
         return (struct fit){
             lead->strength,
-            must_format("The eager run alternates between two buffers, and the graph does not: %s "
-                        "wrote the other one again.",
+            must_format("The eager run swaps its buffers, and the graph does not: %s wrote the "
+                        "same one again.",
                         event_phrase(scene->runs, lead->partner.op).text),
             .origin = lead->partner.op,
         };
@@ -75,8 +98,8 @@ struct fit fit_stale_swap(const struct scene *scene, const struct lead *lead)
         return NO_FIT;
     return (struct fit){
         lead->strength,
-        must_format("The eager run alternates between two buffers, and the graph starts from the "
-                    "same one each time. The right bytes are in the other, from %s.",
+        must_format("The eager run swaps its buffers, and the graph starts from the same one each "
+                    "time. The right bytes are in another, from %s.",
                     event_phrase(scene->runs, lead->twin.op).text),
         .origin = lead->twin.op,
     };

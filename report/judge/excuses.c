@@ -120,6 +120,16 @@ static struct obstacle other_seeds(struct runs runs, const struct finding *findi
     };
 }
 
+static struct obstacle too_noisy(struct runs runs, const struct finding *finding)
+{
+    return (struct obstacle){
+        name_in_sentence(
+            runs, finding,
+            "shows no jump, but the rounding noise there is too large to rule out a bug"),
+        must_format("compare in a finer dtype, or with a batch that needs no padding"),
+    };
+}
+
 static bool is_direct_upload(const struct finding *finding)
 {
     return op_kind(finding->replay) == OP_UPLOAD && !in_graph(finding->replay);
@@ -143,12 +153,7 @@ struct obstacle find_excuse(struct runs runs, const struct finding *finding, boo
     if (upload)
         return other_inputs(runs, upload);
     if (finding->comparison.doubt == DOUBT_DROWNED && finding->inputs.state < INPUTS_DIFFER)
-        return (struct obstacle){
-            name_in_sentence(
-                runs, finding,
-                "shows no jump, but the rounding noise there is too large to rule out a bug"),
-            must_format("compare in a finer dtype, or with a batch that needs no padding"),
-        };
+        return too_noisy(runs, finding);
     struct other_seed seed = find_other_seed(runs, finding);
 
     if (seed.writer)
@@ -183,7 +188,8 @@ struct obstacle doubt_obstacle(struct runs runs, const struct finding *finding)
             must_format("check its arguments for one that the graph froze; if it sums with "
                         "atomics, measure its noise with --noise and a second eager run"),
         };
-
+    if (finding->comparison.doubt == DOUBT_DROWNED)
+        return too_noisy(runs, finding);
     if (finding->comparison.doubt == DOUBT_CONCURRENT)
         return (struct obstacle){
             name_in_sentence(runs, finding,

@@ -35,6 +35,7 @@ def graphed(work, warmups=1, pool=None, generator=None):
         graph.replay()
         return result
 
+    replay.work = work  # It may hold the last reference to the weights that the graph reads.
     return replay
 
 

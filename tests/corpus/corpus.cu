@@ -5,6 +5,7 @@
 #include "allocating_graph.cuh"
 #include "append_order.cuh"
 #include "cached_lengths.cuh"
+#include "constant_curve.cuh"
 #include "counted_calls.cuh"
 #include "device_feedback.cuh"
 #include "device_loop.cuh"
@@ -12,18 +13,25 @@
 #include "escaped_shift.cuh"
 #include "forgotten_node.cuh"
 #include "frozen_clock.cuh"
+#include "growing_sum.cuh"
+#include "half_gain.cuh"
+#include "indexed_log.cuh"
 #include "kept_output.cuh"
+#include "last_element.cuh"
 #include "longer_replay.cuh"
 #include "masked_nan.cuh"
 #include "moved_history.cuh"
+#include "moved_track.cuh"
 #include "odd_sweeps.cuh"
 #include "other_request.cuh"
 #include "pointer_table.cuh"
 #include "recycled_block.cuh"
 #include "reopened_loader.cuh"
 #include "repeated_mask.cuh"
+#include "shared_scratch.cuh"
 #include "shared_staging.cuh"
 #include "short_grid.cuh"
+#include "shrunk_batch.cuh"
 #include "sticky_maximum.cuh"
 #include "token_pool.cuh"
 #include "unordered_clear.cuh"
@@ -58,6 +66,14 @@ int main(int argc, char **argv)
         {"cached_lengths", cached_lengths::run},
         {"reopened_loader", reopened_loader::run},
         {"unordered_clear", unordered_clear::run},
+        {"constant_curve", constant_curve::run},
+        {"moved_track", moved_track::run},
+        {"shared_scratch", shared_scratch::run},
+        {"last_element", last_element::run},
+        {"growing_sum", growing_sum::run},
+        {"shrunk_batch", shrunk_batch::run},
+        {"half_gain", half_gain::run},
+        {"indexed_log", indexed_log::run},
     };
     if (argc < 3 || !programs.count(argv[1])) {
         fprintf(stderr, "usage: %s PROGRAM eager|replay [fixed]\n", argv[0]);

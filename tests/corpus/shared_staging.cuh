@@ -4,7 +4,7 @@
 namespace shared_staging
 {
 
-constexpr int WIDTH = 32, LAYERS = 2;
+constexpr int WIDTH = 96, LAYERS = 2;
 
 __global__ void apply_gains(float *x, const float *gains)
 {
