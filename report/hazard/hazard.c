@@ -202,6 +202,29 @@ static void put_in_order(struct graph_hazards *hazards)
         hazards->finding_count++;
 }
 
+/* One missing edge, or one shared buffer, leaves several pairs of nodes unordered on its bytes. */
+static void join_races_on_same_bytes(struct graph_hazards *hazards)
+{
+    struct index_map firsts = {0};
+
+    for (uint32_t i = 0; i < hazards->finding_count; i++) {
+        struct graph_hazard *race = &hazards->items[i];
+
+        if (race->kind != HAZARD_RACE)
+            continue;
+        uint32_t *first = index_map_at(&firsts, mix(race->bytes.begin, race->op->site->graph));
+        uint64_t own = race->family;
+
+        *first = *first ? *first : i + 1;
+        uint64_t joined = hazards->items[*first - 1].family;
+
+        for (uint32_t n = 0; own != joined && n < hazards->count; n++)
+            if (hazards->items[n].kind == HAZARD_RACE && hazards->items[n].family == own)
+                hazards->items[n].family = joined;
+    }
+    index_map_free(&firsts);
+}
+
 static void fold_families(struct graph_hazards *hazards)
 {
     struct index_map firsts = {0};
@@ -235,6 +258,7 @@ struct graph_hazards hazards_find(const struct run *run, const struct run *eager
     uses_free(&survey.uses);
     index_map_free(&survey.by_release);
     put_in_order(&survey.hazards);
+    join_races_on_same_bytes(&survey.hazards);
     fold_families(&survey.hazards);
     put_in_order(&survey.hazards);
     return survey.hazards;

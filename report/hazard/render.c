@@ -82,7 +82,8 @@ void print_graph_hazard(FILE *out, const char *heading, const struct verdict *ve
                                hazard->last_replay));
     if (hazard->alike)
         print_item(out, "alike",
-                   must_format("%" PRIu32 " more, from the same code", hazard->alike));
+                   must_format("%" PRIu32 " more, from the same code or on the same bytes",
+                               hazard->alike));
     print_item(out, "fix", must_format("%s", hazard->advice));
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "report/hazard/rules.h"
 #include "report/judge/notes.h"
 #include "report/read/alloc.h"
 #include "report/read/graphs.h"
@@ -26,6 +27,16 @@ static const struct graph_hazard *hazard_behind(const struct verdict *verdict,
     return hazard_on(&verdict->graph_hazards, finding->replay, bytes);
 }
 
+/* A hazard has a node in its graph's first launch, and the victim may be in a later one. */
+static const struct op *origin_beside(const struct graph_hazard *hazard, const struct op *victim)
+{
+    const struct op *origin = hazard->origin;
+
+    return in_graph(origin) && origin->site->graph == victim->site->graph
+               ? op_of_node(hazard->run, launch_of(hazard->run, victim), origin->site)
+               : origin;
+}
+
 /* A doubtful hazard yields to any cause that the values show. */
 static void name_cause(struct verdict *verdict, struct finding *finding)
 {
@@ -45,10 +56,12 @@ static void name_cause(struct verdict *verdict, struct finding *finding)
         finding->also_possible &= ~(1U << cause);
         finding->cause = cause;
         finding->graph_launch = NULL;
-        if (hazard->origin && hazard->origin->site != finding->replay->site) {
-            finding->origin = (struct writer){.op = hazard->origin, .seen = true};
-            finding->origin_is_eager = false;
-        }
+    }
+    if (hazard->origin && hazard->origin->site != finding->replay->site &&
+        (!finding->origin.op || finding->origin.op->site != hazard->origin->site)) {
+        finding->origin =
+            (struct writer){.op = origin_beside(hazard, finding->replay), .seen = true};
+        finding->origin_is_eager = false;
     }
     char *name = short_name(hazard->name);
     bool is_its_own = hazard->op && hazard->op->site == finding->replay->site;
