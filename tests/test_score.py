@@ -18,7 +18,7 @@ MODEL = (REPO / "tests/score/model.py").read_text().splitlines()
 
 
 def score(*arguments):
-    path = os.pathsep.join([str(REPO / "tests"), *sys.path])
+    path = os.pathsep.join(filter(None, [str(REPO / "tests"), os.environ.get("PYTHONPATH")]))
     return subprocess.run(
         [sys.executable, "-m", "score", *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": path},

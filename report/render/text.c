@@ -338,8 +338,8 @@ void render_text(const struct ruling *ruling, FILE *out)
 {
     const struct verdict *lead = &ruling->verdicts[ruling->lead];
     const char *outcome = outcome_names[ruling->outcome];
-    char *heading = ruling->of_folders ? must_format("%s: %s", outcome, place_of(lead).text)
-                                       : must_format("%s", outcome);
+    char *heading = ruling->count > 1 ? must_format("%s: %s", outcome, place_of(lead).text)
+                                      : must_format("%s", outcome);
 
     print_verdict(out, heading, lead);
     free(heading);
