@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from harness import compare
+from harness import compare, phasediff
 from harness.synthetic import record_pair, two_layers, values_of
 
 pytestmark = pytest.mark.checkout
@@ -60,6 +60,17 @@ def test_given_through_a_link(reports, tmp_path):
     link = tmp_path / "latest.json"
     link.symlink_to(reports[1])
     assert compare(reports[0], link) == compare(*reports)
+
+
+def test_values_are_not_followed_out_of_their_reports_folder(reports, tmp_path):
+    expected, values, store = compare(*reports), values_of(reports[1]), tmp_path / "store"
+    store.mkdir()
+    values.symlink_to(values.rename(store / "a"))
+    result = phasediff(*reports)
+    assert result.returncode == 2
+    assert f"{values} is a symbolic link that leaves" in result.stderr
+    reports[1].symlink_to(reports[1].rename(store / "b"))
+    assert compare(*reports) == expected
 
 
 def test_given_in_the_other_order(reports):

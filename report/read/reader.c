@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "report/read/alloc.h"
@@ -89,6 +90,29 @@ static char *find_values(const char *report)
     return follow ? linked : path;
 }
 
+static bool share_folder(const char *one, const char *other)
+{
+    size_t length = (size_t)(strrchr(one, '/') - one) + 1;
+
+    return strncmp(one, other, length) == 0 && !strchr(other + length, '/');
+}
+
+/* A recording may come from elsewhere, and must not aim the reader at other files. */
+static bool links_away(const char *values, const char *report)
+{
+    struct stat status;
+
+    if (lstat(values, &status) != 0 || !S_ISLNK(status.st_mode))
+        return false;
+    char *real_values = realpath(values, NULL);
+    char *real_report = realpath(report, NULL);
+    bool away = real_values && real_report && !share_folder(real_values, real_report);
+
+    free(real_values);
+    free(real_report);
+    return away;
+}
+
 static uint64_t last_blob(const struct run *run)
 {
     uint64_t last = NO_BLOB;
@@ -104,6 +128,13 @@ static char *open_values(struct run *run)
     char *path = find_values(run->path);
     char *problem = NULL;
 
+    if (links_away(path, run->path)) {
+        problem = must_format("%s is a symbolic link that leaves its report's folder; put the file "
+                              "itself beside %s",
+                              path, run->path);
+        free(path);
+        return problem;
+    }
     switch (values_open(path, run->id, &run->values)) {
     case VALUES_OPEN:
         /* Outputs with equal hashes are never loaded, so nothing else may notice. */
