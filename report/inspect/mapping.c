@@ -47,7 +47,7 @@ static struct comparison compare_exactly(const struct pair *pair, enum role role
     enum write write = output_write(pair, region);
 
     if (!pair->eager->probed || !pair->replay->probed || pair->eager->around ||
-        pair->replay->around)
+        pair->replay->around || pair_rests(pair, region))
         return (struct comparison){0};
     if (role == ROLE_INPUT)
         return compare_input(pair, region, NULL, &exact);

@@ -25,7 +25,7 @@ struct tensor tensor_describe(const struct op *op, const struct roles *roles,
     };
 
     /* Around a graph, a snapshot shows the end of the whole launch and not of this node. */
-    if (op->around)
+    if (op->around || seen->rests)
         tensor.blob = 0;
     if (request.dtype != DTYPE_UNKNOWN)
         give_type(&tensor, request.dtype, "option");

@@ -237,6 +237,20 @@ static enum inputs_state state_of(const struct comparison *comparison, enum scop
     return comparison->agreement > SAME_BITS ? INPUTS_ROUNDED : INPUTS_EQUAL;
 }
 
+/* Nothing says where a buffer in a window ends, unless its last writer stayed inside. */
+static bool may_outreach_window(const struct pair *pair, uint32_t index)
+{
+    const struct region *region = op_region(pair->eager, index);
+    uint32_t last = pair->eager->seen[index].writer;
+
+    if (region->bounds != BOUNDS_WINDOW)
+        return false;
+    const struct op *writer = last == NO_OP ? NULL : &pair->runs.eager->ops[last];
+
+    return !writer || (op_kind(writer) != OP_KERNEL &&
+                       region_span(op_region(writer, 0)).end > region_span(region).end);
+}
+
 /* Returns how telling the input is; 0 if it agrees. */
 static int weigh_input(const struct pair *pair, uint32_t region, const struct difference *root,
                        struct inputs *input)
@@ -259,7 +273,7 @@ static int weigh_input(const struct pair *pair, uint32_t region, const struct di
     }
     input->near_tie =
         input->state == INPUTS_ROUNDED && may_flip(pair, region, root, &input->comparison);
-    if (input->region->bounds == BOUNDS_WINDOW && pair->eager->seen[region].writer == NO_OP)
+    if (may_outreach_window(pair, region))
         input->state = INPUTS_UNCHECKED;
     return 0;
 }

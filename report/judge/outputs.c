@@ -159,6 +159,14 @@ struct comparison compare_output(const struct pair *pair, uint32_t region, enum 
     return comparison;
 }
 
+bool pair_rests(const struct pair *pair, uint32_t region)
+{
+    int counterpart = pair->counterpart[region];
+
+    return pair->eager->seen[region].rests ||
+           (counterpart != NO_REGION && pair->replay->seen[counterpart].rests);
+}
+
 struct comparison compare_input(const struct pair *pair, uint32_t region, const uint8_t *mask,
                                 const struct circumstances *circumstances)
 {
@@ -168,5 +176,8 @@ struct comparison compare_input(const struct pair *pair, uint32_t region, const 
     question.eager.snapshot = load_before(pair->runs.eager, pair->eager, region);
     question.replay.snapshot =
         load_before(pair->runs.replay, pair->replay, pair->counterpart[region]);
-    return answer(&question);
+    struct comparison comparison = answer(&question);
+
+    comparison.partial |= pair_rests(pair, region);
+    return comparison;
 }

@@ -17,6 +17,9 @@ enum write output_write(const struct pair *pair, uint32_t region);
 struct comparison compare_output(const struct pair *pair, uint32_t region, enum write write,
                                  enum dtype likely, const struct circumstances *circumstances);
 
-/* Compares what the two found in a region, within `mask`. */
+/* In either run. */
+bool pair_rests(const struct pair *pair, uint32_t region);
+
+/* Compares what the two found in a region, within `mask`. What rests counts as partly compared. */
 struct comparison compare_input(const struct pair *pair, uint32_t region, const uint8_t *mask,
                                 const struct circumstances *circumstances);

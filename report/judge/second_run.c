@@ -7,6 +7,7 @@
 #include "report/judge/verdict.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
+#include "report/read/resting.h"
 
 /* A state that each step updates may have gone wrong well before its last update. */
 enum { STEPS_LOOKED_BACK = 16, USUAL_VALUES = 256 << 10 };
@@ -210,12 +211,9 @@ static struct second_run for_large_input(const struct verdict *verdict, const st
 /* The first steps of a window are probed in full. */
 static struct second_run for_resting_input(const struct verdict *verdict, const struct pair *pair)
 {
-    bool rests = false;
+    bool rests =
+        has_resting_input(pair->eager) || (pair->replay && has_resting_input(pair->replay));
 
-    for (uint32_t r = 0; r < region_count(pair->eager); r++)
-        rests |= pair->eager->seen[r].rests;
-    for (uint32_t r = 0; pair->replay && r < region_count(pair->replay); r++)
-        rests |= pair->replay->seen[r].rests;
     if (!rests || verdict->finding.inputs.state == INPUTS_DIFFER)
         return (struct second_run){0};
     return from_finding(

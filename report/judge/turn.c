@@ -82,12 +82,6 @@ void turn_compare(struct turn *turn, const struct index_map *written_dtypes)
     }
 }
 
-static bool rests(const struct pair *pair, uint32_t region)
-{
-    return pair->eager->seen[region].rests || (pair->counterpart[region] != NO_REGION &&
-                                               pair->replay->seen[pair->counterpart[region]].rests);
-}
-
 enum check turn_check(const struct turn *turn)
 {
     const struct pair *pair = &turn->pair;
@@ -106,7 +100,7 @@ enum check turn_check(const struct turn *turn)
                 (comparison->agreement == NOT_COMPARED || comparison->partial ||
                  differs_at_edges_only(comparison) || comparison->doubt == DOUBT_CONCURRENT))
                 whole = false;
-        } else if (trusted && (output->hidden || rests(pair, r) ||
+        } else if (trusted && (output->hidden || pair_rests(pair, r) ||
                                op_region(pair->eager, r)->bounds == BOUNDS_WINDOW)) {
             whole = false;
         }

@@ -13,6 +13,7 @@
 #include "report/judge/notes.h"
 #include "report/judge/sharing.h"
 #include "report/read/alloc.h"
+#include "report/read/resting.h"
 
 void coverage_add_bypasses(struct coverage *coverage, const struct run *run)
 {
@@ -157,7 +158,8 @@ static char *advise(struct runs runs, const struct finding *finding, bool unseen
     if (inputs->state == INPUTS_DIFFER_ELSEWHERE || inputs->padded)
         return must_format("Check whether padding or leftover data reaches this result, and then "
                            "the arguments and grid, which were fixed at capture.");
-    if (inputs->state == INPUTS_UNCHECKED)
+    if (inputs->state == INPUTS_UNCHECKED && !has_resting_input(finding->eager) &&
+        !has_resting_input(finding->replay))
         return must_format("Check its arguments and grid, which were fixed at capture. To check "
                            "the rest of its inputs, raise PHASESHIM_MAX_DIGEST.");
     return must_format(

@@ -7,6 +7,7 @@
 #include "report/read/contention.h"
 #include "report/read/graphs.h"
 #include "report/read/index_map.h"
+#include "report/read/resting.h"
 
 bool owns_change(const struct op *op, uint32_t index)
 {
@@ -205,6 +206,7 @@ void flow_trace(struct run *run)
     contention_mark(run);
     find_writes(run);
     flow_find_writers(run);
+    resting_recall(run);
     chain_launches(run);
     merge_allocations(run);
 }

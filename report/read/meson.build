@@ -17,6 +17,7 @@ read_sources = files(
   'process.c',
   'reader.c',
   'releases.c',
+  'resting.c',
   'retype.c',
   'run.c',
   'scope.c',

@@ -50,7 +50,7 @@ struct sighting {
     uint64_t foreign_from; /* where a neighbour begins that other work wrote meanwhile, or 0 */
     uint32_t writer;       /* the last earlier operation that wrote here, or NO_OP */
     bool contested;        /* the change may be that of other work, which ran at the same time */
-    bool rests;            /* it had long been unchanged, so no probe looked in this step */
+    bool rests;            /* no probe looked, and `before` is at most what was last seen */
 };
 
 struct op {
@@ -262,7 +262,7 @@ static inline bool changed(const struct sighting *seen)
 
 static inline uint64_t blob_after(const struct sighting *seen)
 {
-    return changed(seen) ? seen->after : seen->before;
+    return changed(seen) ? seen->after : seen->rests ? 0 : seen->before;
 }
 
 static inline struct span region_span(const struct region *region)
