@@ -8,6 +8,7 @@ lint_packages=(git clang-format clang-tidy shellcheck)
 torch_version=2.10.0
 torch_build=cuda129_mkl_py313
 llama_cpp_version=7880
+actionlint_version=1.7.12
 
 as_root() {
     if ((EUID == 0)); then
@@ -166,6 +167,27 @@ install_llama_cpp() {
     say "installing llama.cpp $llama_cpp_version in $cache/llama.cpp"
     conda_create "$1" "$cache/llama.cpp" "llama.cpp=$llama_cpp_version=cuda129*" ||
         die "could not install llama.cpp"
+}
+
+has_actionlint() {
+    grep -qs "actionlint-$actionlint_version-" "$cache/actionlint/conda-meta/history"
+}
+
+# Puts it on the PATH. Returns 1 as need_pytorch does.
+need_actionlint() {
+    local client
+    have actionlint && return
+    if ! has_actionlint; then
+        client=$(conda_client actionlint) || return
+        locked actionlint install_actionlint "$client" || return
+    fi
+    PATH+=:$cache/actionlint/bin
+}
+
+install_actionlint() {
+    has_actionlint && return
+    say "installing actionlint $actionlint_version in $cache/actionlint"
+    conda_create "$1" "$cache/actionlint" "actionlint=$actionlint_version"
 }
 
 # Whether $build was configured with each of the given -Dname=value options.
