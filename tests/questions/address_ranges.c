@@ -1,4 +1,5 @@
-/* What does cuMemGetAddressRange give for a pointer inside each kind of memory? */
+/* What does cuMemGetAddressRange give for a pointer inside each kind of memory? And can
+ * cuPointerGetAttributes tell that a graph's memory is readable? */
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,20 @@ static void ask(const char *kind, CUdeviceptr start)
         answer(kind, "the allocation");
     else
         printf("%s: %zu bytes, from %llu before it\n", kind, size, start - base);
+}
+
+/* The header does not list the access flags among what this call takes. */
+static void ask_if_readable(CUdeviceptr address)
+{
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                    CU_POINTER_ATTRIBUTE_ACCESS_FLAGS};
+    unsigned type = 0;
+    unsigned access = CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE;
+    CUresult result = cuPointerGetAttributes(2, wanted, (void *[]){&type, &access}, address);
+
+    answer_whether("its attributes say that it is readable",
+                   result == CUDA_SUCCESS && type == CU_MEMORYTYPE_DEVICE &&
+                       access != CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE);
 }
 
 static int open_in_child(int from_parent)
@@ -64,6 +79,7 @@ int main(void)
     ask("graph, before a launch", allocation.dptr);
     stored_by(exec_of(graph), allocation.dptr, 0);
     ask("graph, after it", allocation.dptr);
+    ask_if_readable(allocation.dptr);
 
     address = new_floats(COUNT, 0);
     ask("device", address);

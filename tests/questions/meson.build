@@ -1,6 +1,6 @@
 foreach name : [
-  'address_ranges', 'graph_order', 'mapped_ring', 'mixed_edges', 'node_ids', 'refusals',
-  'setters_after_update', 'tensor_map_bytes', 'unsafe_calls',
+  'address_ranges', 'callbacks', 'graph_order', 'mapped_ring', 'mixed_edges', 'node_ids',
+  'refusals', 'setters_after_update', 'tensor_map_bytes', 'unsafe_calls', 'waiting_stream',
 ]
   executable(name, name + '.c',
     include_directories: root_include,
