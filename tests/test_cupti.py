@@ -99,6 +99,19 @@ def test_kernels_that_have_not_begun_at_exit_are_counted(gpu):
 
 
 @pytest.mark.standin
+@pytest.mark.parametrize("mode", ["auto", "timing"])
+def test_the_recording_outlives_a_fatal_error_in_cupti(gpu, mode):
+    env = {"PHASESHIM_CUPTI": mode, "STANDIN_CUPTI": "fatal"}
+    run, recording = record_unharmed(gpu, program("timed_graphs"), env=env)
+    assert states(recording) == ["attached", "refused"]
+    (line,) = run.stderr.splitlines()
+    assert "shut itself down with CUPTI_ERROR_OUT_OF_MEMORY" in line
+    has_ids = ["correlation" in replay for replay in recording.of_type("replay")]
+    assert has_ids == [True, False, False, False]
+    assert recording.is_whole
+
+
+@pytest.mark.standin
 def test_times_reach_the_report_of_a_program_that_is_killed(gpu):
     process = gpu.start(program("timed_graphs"), "wait", record=True, env=TIMING)
     for _ in range(4):

@@ -178,12 +178,31 @@ static void yield_slot(void)
     pthread_mutex_lock(&slot_lock);
     cupti_detach();
     pthread_mutex_unlock(&slot_lock);
-    /* With no more callbacks, nothing would say that one of their streams has ended. */
-    late_forgo_probes(NULL);
     note_yield();
 }
 
-const struct tracing_link tracing_link = {offer_slot, yield_slot, late_catch_up};
+static void heed_fatal_error(void)
+{
+    const char *error = cupti_fatal_error();
+
+    if (!error || !atomic_exchange(&attached, false))
+        return;
+    note_state("refused", (struct cupti_status){.error = error});
+    shim_say(WITHOUT_CUPTI ", which has shut itself down with %s", error);
+}
+
+static void catch_up(void)
+{
+    heed_fatal_error();
+    /* With no more callbacks, nothing would say that one of their streams has ended. */
+    if (!attached)
+        late_forgo_probes(NULL);
+    late_catch_up();
+    /* A CUPTI that is older than the driver has no callback for the newer calls. */
+    last_correlation = 0;
+}
+
+const struct tracing_link tracing_link = {offer_slot, yield_slot, catch_up};
 
 void tracing_start(int driver_version)
 {
