@@ -25,7 +25,8 @@ bool driver_error_is_sticky(CUresult result)
 {
     return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
            result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_TENSOR_MEMORY_LEAK ||
-           result == CUDA_ERROR_CONTAINED ||
+           result == CUDA_ERROR_CONTAINED || result == CUDA_ERROR_MPS_CLIENT_TERMINATED ||
+           result == CUDA_ERROR_EXTERNAL_DEVICE ||
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 

@@ -176,6 +176,15 @@ def test_a_device_fault_ends_the_recording_and_keeps_what_came_before(gpu, mode,
     assert recording.gaps == ["a kernel has failed with CUDA_ERROR_ILLEGAL_ADDRESS"]
 
 
+@pytest.mark.standin
+@pytest.mark.parametrize(
+    ("name", "code"), [("MPS_CLIENT_TERMINATED", 810), ("EXTERNAL_DEVICE", 911)]
+)
+def test_a_fatal_error_from_outside_the_process_ends_the_recording(gpu, name, code):
+    run = gpu.record(*PIPELINE, env={"STANDIN_FAIL": f"cuMemcpyHtoDAsync:1:{code}"}, check=False)
+    assert Recording(run.report).gaps == [f"a kernel has failed with CUDA_ERROR_{name}"]
+
+
 def test_a_fault_that_no_hook_meets_is_still_marked(gpu):
     _, recording = record_unharmed(gpu, program("device_fault"))
     assert recording.of_kind("kernel")[-1]["unfinished"]
