@@ -21,6 +21,7 @@ const char *const report_state_names[] = {"busy", "idle", "done", "lost"};
 struct report_writer {
     struct output_file file;
     struct values_writer *values;
+    struct json_line record;
     uint64_t disk_limit;
     bool has_records;
     int error;
@@ -66,6 +67,7 @@ void report_writer_close(struct report_writer *writer)
 {
     output_file_close(&writer->file);
     values_writer_close(writer->values);
+    free(writer->record.text);
     free(writer);
 }
 
@@ -97,8 +99,8 @@ static uint64_t store(struct report_writer *writer, const struct snapshot *snaps
 }
 
 /* Past the budget, values that are not stored already give way to their digests. */
-static cJSON *store_snapshot(struct report_writer *writer, const struct snapshot *snapshot,
-                             bool host_read_it)
+static uint64_t store_snapshot(struct report_writer *writer, const struct snapshot *snapshot,
+                               bool host_read_it)
 {
     bool may_grow =
         snapshot->form == SNAPSHOT_DIGESTS || host_read_it || report_writer_keeps_values(writer);
@@ -114,118 +116,175 @@ static cJSON *store_snapshot(struct report_writer *writer, const struct snapshot
         blob = store(writer, &digested, true);
         free(digests);
     }
-    return json_count(blob);
+    return blob;
 }
 
-static void put_name(cJSON *object, const char *key, const char *name)
+static void describe_region(struct json_line *object, const struct region *region)
 {
-    json_put(object, key, cJSON_CreateStringReference(name));
-}
-
-static cJSON *describe_region(const struct region *region)
-{
-    cJSON *object = cJSON_CreateObject();
-
-    json_put(object, "at", json_hex(region->address));
-    json_put(object, "bytes", json_count(region->size));
-    put_name(object, "bounds", bounds_names[region->bounds]);
+    line_open(object, NULL, '{');
+    line_hex(object, "at", region->address);
+    line_count(object, "bytes", region->size);
+    line_word(object, "bounds", bounds_names[region->bounds]);
     if (region->access != ACCESS_UNKNOWN)
-        put_name(object, "access", access_names[region->access]);
-    if (region->write_only)
-        json_put(object, "write_only", cJSON_CreateTrue());
+        line_word(object, "access", access_names[region->access]);
+    line_flag(object, "write_only", region->write_only);
     if (region->arg_count) {
-        cJSON *args = json_put(object, "arg", cJSON_CreateArray());
-
+        line_open(object, "arg", '[');
         for (unsigned i = 0; i < region->arg_count; i++)
-            json_put(args, NULL, json_count(region->args[i]));
+            line_count(object, NULL, region->args[i]);
+        line_close(object, ']');
     }
-    if (region->owner)
-        json_put(object, "owner", json_count(region->owner));
-    if (region->owner_offset)
-        json_put(object, "offset", json_count(region->owner_offset));
+    line_count_unless_zero(object, "owner", region->owner);
+    line_count_unless_zero(object, "offset", region->owner_offset);
     if (region->dtype != DTYPE_UNKNOWN)
-        put_name(object, "dtype", dtype_names[region->dtype]);
+        line_word(object, "dtype", dtype_names[region->dtype]);
     if (region->dtype_from != DTYPE_FROM_NOTHING)
-        put_name(object, "dtype_from", dtype_from_names[region->dtype_from]);
+        line_word(object, "dtype_from", dtype_from_names[region->dtype_from]);
     if (region->rank)
-        json_put(object, "shape", json_counts(region->shape, region->rank));
-    if (region->host_visible)
-        json_put(object, "host_visible", cJSON_CreateTrue());
-    if (region->shared)
-        json_put(object, "shared", cJSON_CreateTrue());
-    if (region->watched)
-        json_put(object, "watched", cJSON_CreateTrue());
-    if (region->captured)
-        json_put(object, "captured", cJSON_CreateTrue());
-    return object;
+        line_counts(object, "shape", region->shape, region->rank);
+    line_flag(object, "host_visible", region->host_visible);
+    line_flag(object, "shared", region->shared);
+    line_flag(object, "watched", region->watched);
+    line_flag(object, "captured", region->captured);
+    line_close(object, '}');
 }
 
-void report_describe(struct report_writer *writer, cJSON *record, const struct operation *op,
-                     const void *args, size_t args_size)
+void report_describe(struct report_writer *writer, const struct operation *op, const void *args,
+                     size_t args_size)
 {
-    put_name(record, "kind", op_kind_names[op->kind]);
+    struct json_line *record = &writer->record;
+
+    line_word(record, "kind", op_kind_names[op->kind]);
     if (op->kind == OP_KERNEL) {
-        json_put(record, "kernel", json_count(op->kernel));
-        json_put(record, "grid", json_counts(op->grid, 3));
-        json_put(record, "block", json_counts(op->block, 3));
-        if (op->shared_bytes)
-            json_put(record, "shared", json_count(op->shared_bytes));
+        line_count(record, "kernel", op->kernel);
+        line_counts(record, "grid", op->grid, 3);
+        line_counts(record, "block", op->block, 3);
+        line_count_unless_zero(record, "shared", op->shared_bytes);
     }
     if (args_size) {
         struct snapshot bytes = {.form = SNAPSHOT_VALUES, .size = args_size, .data = args};
 
-        json_put(record, "args",
-                 json_count(store(writer, &bytes, report_writer_keeps_values(writer))));
+        line_count(record, "args", store(writer, &bytes, report_writer_keeps_values(writer)));
     }
     if (op->host_address)
-        json_put(record, "host", json_hex(op->host_address));
-    if (op->incomplete)
-        json_put(record, "incomplete", cJSON_CreateTrue());
+        line_hex(record, "host", op->host_address);
+    line_flag(record, "incomplete", op->incomplete);
 
-    cJSON *regions = json_put(record, "regions", cJSON_CreateArray());
+    line_open(record, "regions", '[');
     for (uint32_t i = 0; i < op->region_count; i++)
-        json_put(regions, NULL, describe_region(&op->regions[i]));
+        describe_region(record, &op->regions[i]);
+    line_close(record, ']');
 }
 
-void report_observe(struct report_writer *writer, cJSON *record, const struct operation *op,
-                    const struct observation *observations)
+/* Empty unless the region is an output. */
+static struct span written_span(const struct operation *op, const struct region *region,
+                                const struct observation *seen)
 {
-    cJSON *before = json_put(record, "in", cJSON_CreateArray());
-    cJSON *outputs = json_put(record, "out", cJSON_CreateArray());
     bool download = op->kind == OP_DOWNLOAD;
 
+    if ((download ? seen->before : seen->after).form == SNAPSHOT_NONE && !seen->upload_hash)
+        return (struct span){0, 0};
+    if (download || region->access == ACCESS_WRITE || seen->before.form == SNAPSHOT_NONE)
+        return (struct span){0, region->size};
+    return snapshot_change(&seen->before, &seen->after);
+}
+
+struct stored_output {
+    uint32_t region;
+    uint64_t blob;
+    struct span written;
+    uint64_t hash;
+};
+
+/* An input was mostly stored just before the output, so in a long file the distance is shorter. */
+static void put_input(struct json_line *record, const struct observation *seen, uint64_t blob,
+                      uint64_t base)
+{
+    if (seen->rests)
+        line_literal(record, NULL, "null");
+    else if (blob < base && base - blob < blob / 10)
+        line_integer(record, NULL, -(int64_t)(base - blob));
+    else
+        line_count(record, NULL, blob);
+}
+
+static void put_output(struct json_line *record, const struct stored_output *output, bool with_span)
+{
+    line_open(record, NULL, '[');
+    line_count(record, NULL, output->region);
+    line_count(record, NULL, output->blob);
+    if (with_span) {
+        line_count(record, NULL, output->written.begin);
+        line_count(record, NULL, output->written.end);
+    }
+    line_hex(record, NULL, output->hash);
+    line_close(record, ']');
+}
+
+void report_observe(struct report_writer *writer, const struct operation *op,
+                    const struct observation *observations, enum wording wording)
+{
+    struct json_line *record = &writer->record;
+    bool download = op->kind == OP_DOWNLOAD;
+    uint64_t inputs[MAX_REGIONS];
+    struct stored_output outputs[MAX_REGIONS];
+    uint32_t output_count = 0;
+
+    for (uint32_t i = 0; i < op->region_count; i++)
+        inputs[i] = store_snapshot(writer, &observations[i].before, download);
     for (uint32_t i = 0; i < op->region_count; i++) {
         const struct observation *seen = &observations[i];
         const struct snapshot *after = download ? &seen->before : &seen->after;
-        struct span written = {0, op->regions[i].size};
+        struct span written = written_span(op, &op->regions[i], seen);
 
-        json_put(before, NULL, store_snapshot(writer, &seen->before, download));
-        if (after->form == SNAPSHOT_NONE && !seen->upload_hash)
-            continue;
-        if (!download && op->regions[i].access != ACCESS_WRITE &&
-            seen->before.form != SNAPSHOT_NONE)
-            written = snapshot_change(&seen->before, after);
-        if (written.begin == written.end)
-            continue;
-
-        cJSON *output = json_put(outputs, NULL, cJSON_CreateArray());
-        json_put(output, NULL, json_count(i));
-        json_put(output, NULL, store_snapshot(writer, after, download));
-        json_put(output, NULL, json_count(written.begin));
-        json_put(output, NULL, json_count(written.end));
-        json_put(output, NULL,
-                 json_hex(seen->upload_hash ? seen->upload_hash : snapshot_hash(after)));
+        if (written.begin < written.end)
+            outputs[output_count++] = (struct stored_output){
+                i, download ? inputs[i] : store_snapshot(writer, after, false), written,
+                seen->upload_hash ? seen->upload_hash : snapshot_hash(after)};
     }
+
+    line_open(record, "in", '[');
+    for (uint32_t i = 0; i < op->region_count; i++)
+        put_input(record, &observations[i], inputs[i],
+                  wording == WORDING_SHORT && output_count ? outputs[0].blob : NO_BLOB);
+    line_close(record, ']');
+    line_open(record, "out", '[');
+    for (const struct stored_output *output = outputs; output < outputs + output_count; output++)
+        put_output(record, output,
+                   wording == WORDING_PLAIN || output->written.end - output->written.begin <
+                                                   op->regions[output->region].size);
+    line_close(record, ']');
+}
+
+static void append_record(struct report_writer *writer, const char *text, size_t length)
+{
+    append_text(writer, writer->has_records ? ",\n" : "\n");
+    if (!writer->error)
+        writer->error = text ? output_file_append(&writer->file, text, length) : -ENOMEM;
+    writer->has_records = true;
+    if (writer->file.buffered + values_writer_file(writer->values)->buffered >= FLUSH_AT)
+        report_writer_flush(writer);
+}
+
+struct json_line *report_begin_record(struct report_writer *writer, const char *type)
+{
+    writer->record.length = 0;
+    line_open(&writer->record, NULL, '{');
+    line_word(&writer->record, "t", type);
+    return &writer->record;
+}
+
+void report_end_record(struct report_writer *writer)
+{
+    line_close(&writer->record, '}');
+    append_record(writer, writer->record.failed ? NULL : writer->record.text,
+                  writer->record.length);
 }
 
 void report_writer_append(struct report_writer *writer, char *line)
 {
-    append_text(writer, writer->has_records ? ",\n" : "\n");
-    append_text(writer, line);
+    append_record(writer, line, line ? strlen(line) : 0);
     free(line);
-    writer->has_records = true;
-    if (writer->file.buffered + values_writer_file(writer->values)->buffered >= FLUSH_AT)
-        report_writer_flush(writer);
 }
 
 int report_writer_flush(struct report_writer *writer)

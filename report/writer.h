@@ -6,6 +6,7 @@
 #pragma once
 
 #include "report/json.h"
+#include "report/json_line.h"
 #include "report/records.h"
 
 struct report_writer;
@@ -24,6 +25,7 @@ extern const char *const report_state_names[STATE_COUNT];
 struct observation {
     struct snapshot before;
     struct snapshot after;
+    bool rests;           /* so it was left out of this step */
     uint64_t upload_hash; /* of an upload that the host hashed itself, else 0 */
 };
 
@@ -36,11 +38,18 @@ void report_writer_close(struct report_writer *writer);
 /* An empty record of this type. */
 cJSON *report_record(const char *type);
 
-/* These two add fields to a record: what the operation is, and what was seen when it ran. */
-void report_describe(struct report_writer *writer, cJSON *record, const struct operation *op,
-                     const void *args, size_t args_size);
-void report_observe(struct report_writer *writer, cJSON *record, const struct operation *op,
-                    const struct observation *observations);
+/* The writer's own record, for those that are frequent. It is appended when it is ended. */
+struct json_line *report_begin_record(struct report_writer *writer, const char *type);
+void report_end_record(struct report_writer *writer);
+
+/* Whether a record uses the short forms that docs/format.md gives for a replay's. */
+enum wording { WORDING_PLAIN, WORDING_SHORT };
+
+/* These two add fields to it: what the operation is, and what was seen when it ran. */
+void report_describe(struct report_writer *writer, const struct operation *op, const void *args,
+                     size_t args_size);
+void report_observe(struct report_writer *writer, const struct operation *op,
+                    const struct observation *observations, enum wording wording);
 
 /* Takes over `line`, a printed record; NULL counts as out of memory. */
 void report_writer_append(struct report_writer *writer, char *line);

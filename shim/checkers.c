@@ -51,7 +51,8 @@ static struct queue_entry *queue_fence(const struct machine *machine, struct con
 {
     recorder_lock();
     checkers_note_update(machine->id);
-    struct plan *plan = plan_create(NULL, 0, context->place, PLAN_DOWNLOADS, PLAN_BETWEEN);
+    struct plan *plan =
+        plan_create(&(struct plan_request){.place = context->place, .scope = PLAN_DOWNLOADS});
     struct queue_entry *entry = plan ? recorder_open_entry(ENTRY_FENCE) : NULL;
 
     if (entry) {

@@ -6,6 +6,7 @@
 #include "shim/graph/capture.h"
 #include "shim/graph/outline.h"
 #include "shim/probe_launch.h"
+#include "shim/rest.h"
 
 cJSON *gap_record(const char *reason)
 {
@@ -50,41 +51,35 @@ void entry_give_up(struct queue_entry *entry, CUresult result, bool probe_failed
         entry->state = result == CUDA_SUCCESS ? ENTRY_SUBMITTED : ENTRY_CANCELLED;
 }
 
-static void put_flag(cJSON *record, const char *key, bool set)
-{
-    if (set)
-        json_put(record, key, cJSON_CreateTrue());
-}
-
 static bool was_cancelled(const struct queue_entry *entry)
 {
     return entry->plan &&
            __atomic_load_n(&frame_header(&entry->frame)->cancelled, __ATOMIC_ACQUIRE);
 }
 
-static cJSON *launch_record(const char *type, const struct queue_entry *entry, bool finished)
+static struct json_line *begin_launch(struct report_writer *writer, const char *type,
+                                      const struct queue_entry *entry, bool finished)
 {
-    cJSON *record = report_record(type);
+    struct json_line *record = report_begin_record(writer, type);
 
-    json_put(record, "step", json_count(entry->step));
-    json_put(record, "stream", json_hex((uintptr_t)entry->stream));
+    line_count(record, "step", entry->step);
+    line_hex(record, "stream", (uintptr_t)entry->stream);
     if (entry->context_number > 1)
-        json_put(record, "context", json_count(entry->context_number));
+        line_count(record, "context", entry->context_number);
     if (entry->thread > 1)
-        json_put(record, "thread", json_count(entry->thread));
+        line_count(record, "thread", entry->thread);
     if (finished && frame_header(&entry->frame)->entered && frame_header(&entry->frame)->left) {
-        cJSON *clock = json_put(record, "clock", cJSON_CreateArray());
-
-        json_put(clock, NULL, json_count(frame_header(&entry->frame)->entered));
-        json_put(clock, NULL, json_count(frame_header(&entry->frame)->left));
+        line_open(record, "clock", '[');
+        line_count(record, NULL, frame_header(&entry->frame)->entered);
+        line_count(record, NULL, frame_header(&entry->frame)->left);
+        line_close(record, ']');
     }
-    if (entry->correlation)
-        json_put(record, "correlation", json_count(entry->correlation));
-    put_flag(record, "late", entry->late);
-    put_flag(record, "beside_capture", entry->beside_capture);
-    put_flag(record, "bystander", entry->bystander);
-    put_flag(record, "dropped", entry->dropped || was_cancelled(entry));
-    put_flag(record, "unfinished", entry->plan && !finished && !was_cancelled(entry));
+    line_count_unless_zero(record, "correlation", entry->correlation);
+    line_flag(record, "late", entry->late);
+    line_flag(record, "beside_capture", entry->beside_capture);
+    line_flag(record, "bystander", entry->bystander);
+    line_flag(record, "dropped", entry->dropped || was_cancelled(entry));
+    line_flag(record, "unfinished", entry->plan && !finished && !was_cancelled(entry));
     return record;
 }
 
@@ -102,10 +97,17 @@ static bool observe_direct(const struct queue_entry *entry, struct observation *
     return observed;
 }
 
-static void describe_work(struct report_writer *writer, cJSON *record, const struct work *work)
+static void put_names(struct json_line *record, const struct names *names)
 {
-    work_describe(work, writer, record);
-    names_put(record, &work->names);
+    line_count_unless_zero(record, "source", names->source);
+    line_count_unless_zero(record, "range", names->range);
+}
+
+static void describe_work(struct report_writer *writer, struct json_line *record,
+                          const struct work *work)
+{
+    work_describe(work, writer);
+    put_names(record, &work->names);
 }
 
 static void write_direct(const struct queue_entry *entry, bool finished,
@@ -113,74 +115,75 @@ static void write_direct(const struct queue_entry *entry, bool finished,
 {
     const struct work *work = entry->work;
     const struct observation *on_host = &entry->on_host;
-    cJSON *record = launch_record("op", entry, finished);
+    struct json_line *record = begin_launch(writer, "op", entry, finished);
     struct observation observations[MAX_REGIONS];
 
     describe_work(writer, record, work);
-    if (on_host->upload_hash || on_host->before.form != SNAPSHOT_NONE)
-        report_observe(writer, record, &work->op, on_host);
-    else if (entry->plan && finished && observe_direct(entry, observations))
-        report_observe(writer, record, &work->op, observations);
-    report_writer_append(writer, json_print(record));
+    if (on_host->upload_hash || on_host->before.form != SNAPSHOT_NONE) {
+        report_observe(writer, &work->op, on_host, WORDING_PLAIN);
+    } else if (entry->plan && finished && observe_direct(entry, observations)) {
+        report_observe(writer, &work->op, observations, WORDING_PLAIN);
+        rest_observe(work, observations, entry->step);
+    }
+    report_end_record(writer);
 }
 
 /* Ties a holder's nodes in: its first ones follow what it follows, and it follows its last ones. */
-static cJSON *predecessors(const struct graph_outline *graph, uint32_t index)
+static void put_predecessors(struct json_line *record, const struct graph_outline *graph,
+                             uint32_t index)
 {
-    cJSON *list = cJSON_CreateArray();
     uint32_t waiter = index;
 
     while (!graph->nodes[waiter].edge_count && graph->nodes[waiter].holder != TOP_LEVEL)
         waiter = graph->nodes[waiter].holder;
+    line_open(record, "after", '[');
     for (uint32_t edge = 0; edge < graph->nodes[waiter].edge_count; edge++)
-        json_put(list, NULL, json_count(edges_into(graph, waiter)[edge].from));
+        line_count(record, NULL, edges_into(graph, waiter)[edge].from);
     for (int64_t held = index; (held = previous_inside(graph, index, held)) >= 0;)
         if (!graph->nodes[held].successor_count)
-            json_put(list, NULL, json_count((uint64_t)held));
-    return list;
+            line_count(record, NULL, (uint64_t)held);
+    line_close(record, ']');
 }
 
 static void write_graph(const struct graph_outline *graph, struct report_writer *writer)
 {
-    cJSON *record = report_record("graph");
+    struct json_line *record = report_begin_record(writer, "graph");
 
-    json_put(record, "graph", json_count(graph->id));
-    json_put(record, "nodes", json_count(graph->node_count));
-    put_flag(record, "concurrent", graph->concurrent);
-    report_writer_append(writer, json_print(record));
+    line_count(record, "graph", graph->id);
+    line_count(record, "nodes", graph->node_count);
+    line_flag(record, "concurrent", graph->concurrent);
+    report_end_record(writer);
 
     for (uint32_t i = 0; i < graph->node_count; i++) {
         const struct graph_node *node = &graph->nodes[i];
         const struct work *work = graph->works[i];
 
-        record = report_record("node");
-        json_put(record, "after", predecessors(graph, i));
-        json_put(record, "type", json_count(node->type));
+        record = report_begin_record(writer, "node");
+        put_predecessors(record, graph, i);
+        line_count(record, "type", node->type);
         if (node->id)
-            json_put(record, "node_id", json_hex(node->id));
+            line_hex(record, "node_id", node->id);
         if (node->first_id)
-            json_put(record, "first_node_id", json_hex(node->first_id));
-        if (node->steps_in)
-            json_put(record, "steps_in", json_count(node->steps_in));
-        if (need_of(node))
-            json_put(record, "need", json_count(need_of(node)));
-        put_flag(record, "disabled", node->disabled);
-        put_flag(record, "conditional", node->conditional);
+            line_hex(record, "first_node_id", node->first_id);
+        line_count_unless_zero(record, "steps_in", node->steps_in);
+        line_count_unless_zero(record, "need", need_of(node));
+        line_flag(record, "disabled", node->disabled);
+        line_flag(record, "conditional", node->conditional);
         if (work)
             describe_work(writer, record, work);
-        report_writer_append(writer, json_print(record));
+        report_end_record(writer);
     }
 }
 
 static void write_replay(const struct queue_entry *entry, bool finished,
                          struct report_writer *writer)
 {
-    cJSON *record = launch_record("replay", entry, finished);
+    struct json_line *record = begin_launch(writer, "replay", entry, finished);
     struct observation observations[MAX_REGIONS];
 
-    json_put(record, "graph", json_count(entry->graph->id));
-    names_put(record, &entry->names);
-    report_writer_append(writer, json_print(record));
+    line_count(record, "graph", entry->graph->id);
+    put_names(record, &entry->names);
+    report_end_record(writer);
 
     for (uint32_t i = 0; entry->plan && finished && i < entry->plan->count; i++) {
         if (!plan_observe(entry->plan, i, entry->frame.host, entry->layout, observations))
@@ -188,10 +191,11 @@ static void write_replay(const struct queue_entry *entry, bool finished,
         const struct operation *op = &entry->plan->items[i].work->op;
         bool around = entry->plan->placing == PLAN_AROUND && op->kind != OP_DOWNLOAD;
 
-        record = report_record(around ? "around" : "ran");
-        json_put(record, "node", json_count(i));
-        report_observe(writer, record, op, observations);
-        report_writer_append(writer, json_print(record));
+        record = report_begin_record(writer, around ? "around" : "ran");
+        line_count(record, "node", i);
+        report_observe(writer, op, observations, around ? WORDING_PLAIN : WORDING_SHORT);
+        report_end_record(writer);
+        rest_observe(entry->plan->items[i].work, observations, entry->step);
     }
 }
 

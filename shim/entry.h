@@ -50,6 +50,8 @@ struct queue_entry {
     /* What the host itself saw of a copy; the entry owns the data. */
     struct observation on_host;
     uint64_t host_bytes;
+
+    uint64_t charge; /* the other memory that it keeps from being freed */
 };
 
 /* Says where the calling thread issued it. `context` may be NULL. Needs the recorder's lock. */

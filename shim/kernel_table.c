@@ -199,7 +199,8 @@ static const struct kernel *intern(struct kernel *kernel, const char *symbol, co
     if (known)
         *known = (struct known_symbol){strdup(symbol), kernel};
     kernel->name = strdup(name);
-    if (known && known->symbol && kernel->name)
+    kernel->habits = calloc(kernel->args_size / ARGUMENT_WORD + 1, sizeof *kernel->habits);
+    if (known && known->symbol && kernel->name && kernel->habits)
         found = tsearch(known, &symbols, compare_symbols);
     if (found && *found == known) {
         kernel->id = ++last_id;
@@ -209,6 +210,7 @@ static const struct kernel *intern(struct kernel *kernel, const char *symbol, co
     free(known ? known->symbol : NULL);
     free(known);
     free((char *)kernel->name);
+    free(kernel->habits);
     free(kernel->uses);
     free(kernel);
     return found ? (*found)->kernel : NULL;

@@ -24,6 +24,7 @@ struct kernel {
     bool layout_from_cubin;
     enum signature_source signature;
     struct word_use *uses; /* one for each word of the arguments, if there is a signature */
+    uint8_t *habits;       /* one for each word too; shim/rest.c changes these, under the lock */
     uint32_t args_size;
     uint32_t param_count;
     struct kernel_param params[];

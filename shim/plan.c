@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "report/snapshot.h"
+#include "shim/rest.h"
 #include "shim/settings.h"
 
 _Static_assert(2 * MAX_REGIONS <= PROBE_MANY_TASKS, "one probe serves two operations");
@@ -20,21 +21,18 @@ static atomic_bool graph_slots_in_use[PROBE_GRAPH_SLOTS];
 
 struct layout {
     struct plan *plan;
-    struct place place;
-    enum plan_scope scope;
+    const struct plan_request *request;
     struct limits limits;
+    const struct plan_item *followed; /* by the item that is being laid out, or NULL */
     void *taken; /* around a graph: the region plans that have slots of their own */
 };
 
-static uint32_t take_slot(uint64_t *frame_bytes, const struct region *region,
-                          struct chunking chunking, bool values)
+static uint32_t take_slot(uint64_t *frame_bytes, uint64_t bytes, bool values)
 {
-    struct snapshot snapshot = {values ? SNAPSHOT_VALUES : SNAPSHOT_DIGESTS, region->size, chunking,
-                                NULL};
     uint64_t offset = *frame_bytes;
 
-    *frame_bytes += (snapshot_bytes(&snapshot) + PROBE_SLOT_ALIGNMENT - 1) / PROBE_SLOT_ALIGNMENT *
-                    PROBE_SLOT_ALIGNMENT;
+    *frame_bytes +=
+        (bytes + PROBE_SLOT_ALIGNMENT - 1) / PROBE_SLOT_ALIGNMENT * PROBE_SLOT_ALIGNMENT;
     /* A frame too long for 32 bits is longer than any ring, and is never taken. */
     return (uint32_t)offset | (values ? SLOT_VALUES : 0);
 }
@@ -44,20 +42,30 @@ static int compare_snapshots(const void *a, const void *b)
     return memcmp(a, b, offsetof(struct region_plan, chunking) + sizeof(struct chunking));
 }
 
-/* Around a graph, nodes that are given the same memory share its snapshots. */
-static bool repeat_slots(struct layout *layout, struct region_plan *out, const bool *wanted)
+static void repeat_slot(struct region_plan *out, enum phase phase, const uint32_t *slots)
 {
-    struct region_plan **first = layout->plan->placing == PLAN_AROUND
-                                     ? tsearch(out, &layout->taken, compare_snapshots)
-                                     : NULL;
+    out->repeats[phase] = slots[LAYOUT_LEAN] != 0;
+    memcpy(out->slots[phase], slots, sizeof out->slots[phase]);
+}
 
-    out->repeats = first && *first != out;
-    for (enum phase phase = 0; out->repeats && phase < PHASE_COUNT; phase++)
-        out->repeats = !wanted[phase] || (*first)->slots[phase][LAYOUT_LEAN];
-    for (enum phase phase = 0; out->repeats && phase < PHASE_COUNT; phase++)
+/* Around a graph, nodes that are given the same memory share its snapshots. */
+static void repeat_around(struct layout *layout, struct region_plan *out, const bool *wanted)
+{
+    struct region_plan **first = tsearch(out, &layout->taken, compare_snapshots);
+
+    for (enum phase phase = 0; first && *first != out && phase < PHASE_COUNT; phase++)
         if (wanted[phase])
-            memcpy(out->slots[phase], (*first)->slots[phase], sizeof out->slots[phase]);
-    return out->repeats;
+            repeat_slot(out, phase, (*first)->slots[phase]);
+}
+
+/* Within one probe, what a node left is what the next one finds. */
+static void repeat_between(const struct plan_item *followed, struct region_plan *out)
+{
+    const struct work *work = followed->work;
+
+    for (uint32_t r = 0; work && work->op.kind != OP_DOWNLOAD && r < work->op.region_count; r++)
+        if (compare_snapshots(&followed->regions[r], out) == 0)
+            repeat_slot(out, PHASE_BEFORE, followed->regions[r].slots[PHASE_AFTER]);
 }
 
 static void lay_out_region(struct layout *layout, const struct region *region, bool download,
@@ -70,22 +78,28 @@ static void lay_out_region(struct layout *layout, const struct region *region, b
 
     if (!region->size ||
         (!download && !rich && !region->watched && region->size > limits.digests) ||
-        (!download && !memory_readable(layout->place, region->address, region->size)))
+        (!download && !memory_readable(layout->request->place, region->address, region->size)))
         return;
+    struct chunking chunking = region_chunking(region);
+    uint64_t lean_bytes =
+        tiny ? region->size : chunk_count(chunking, region->size) * sizeof(struct chunk_digest);
+
     out->address = region->address;
     out->size = region->size;
-    out->chunking = region_chunking(region);
+    out->chunking = chunking;
     plan->has_download |= download;
     plan->probes_after |= wanted[PHASE_AFTER];
-    if (!download && repeat_slots(layout, out, wanted))
-        return;
+    if (!download && plan->placing == PLAN_AROUND)
+        repeat_around(layout, out, wanted);
+    else if (!download && layout->followed && wanted[PHASE_BEFORE])
+        repeat_between(layout->followed, out);
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
-        if (!wanted[phase])
+        if (!wanted[phase] || out->repeats[phase])
             continue;
         out->slots[phase][LAYOUT_RICH] =
-            take_slot(&plan->frame_bytes[LAYOUT_RICH], region, out->chunking, rich);
+            take_slot(&plan->frame_bytes[LAYOUT_RICH], rich ? region->size : lean_bytes, rich);
         out->slots[phase][LAYOUT_LEAN] =
-            take_slot(&plan->frame_bytes[LAYOUT_LEAN], region, out->chunking, tiny);
+            take_slot(&plan->frame_bytes[LAYOUT_LEAN], lean_bytes, tiny);
     }
 }
 
@@ -96,10 +110,10 @@ static void lay_out_download(struct layout *layout, const struct work *work,
     struct region region = work->op.regions[0];
     bool early = layout->plan->placing == PLAN_BETWEEN &&
                  (work->transfer.source_is_reachable ||
-                  memory_readable(layout->place, region.address, region.size));
+                  memory_readable(layout->request->place, region.address, region.size));
 
     if (!early && (work->transfer.has_gaps || work->transfer.target.size != region.size ||
-                   !memory_readable(layout->place, work->op.host_address, region.size)))
+                   !memory_readable(layout->request->place, work->op.host_address, region.size)))
         return;
     if (!early)
         region.address = work->op.host_address;
@@ -126,15 +140,18 @@ static void lay_out(struct layout *layout)
     plan->probes_after = false;
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct work *work = plan->items[i].work;
+        const int64_t *follows = layout->request->follows;
 
+        layout->followed = follows && follows[i] >= 0 ? &plan->items[follows[i]] : NULL;
         for (uint32_t r = 0; work && r < work->op.region_count; r++) {
             const struct region *region = &work->op.regions[r];
             struct region_plan *out = &plan->items[i].regions[r];
 
-            *out = (struct region_plan){0};
+            *out = (struct region_plan){.rests = layout->request->scope == PLAN_AWAKE &&
+                                                 rest_covers(work, region)};
             if (work->op.kind == OP_DOWNLOAD)
                 lay_out_download(layout, work, out);
-            else if (selection_takes(layout->scope, work, region))
+            else if (!out->rests && selection_takes(layout->request->scope, work, region))
                 lay_out_region(
                     layout, region, false,
                     (bool[]){region->access != ACCESS_WRITE, may_change(plan, work, region)}, out);
@@ -142,7 +159,8 @@ static void lay_out(struct layout *layout)
             plan->probes_after |= work->kernel && out->size;
         }
     }
-    tdestroy(layout->taken, keep);
+    if (layout->taken)
+        tdestroy(layout->taken, keep);
     layout->taken = NULL;
 }
 
@@ -152,15 +170,15 @@ static struct plan *allocate(struct work *const *works, uint32_t count)
 
     for (uint32_t i = 0; i < count; i++)
         regions += works[i] ? works[i]->op.region_count : 0;
-    struct plan *plan = calloc(1, sizeof *plan + count * sizeof *plan->items +
-                                      regions * sizeof(struct region_plan));
+    size_t bytes = sizeof(struct plan) + count * sizeof(struct plan_item) +
+                   regions * sizeof(struct region_plan);
+    struct plan *plan = malloc(bytes);
+
     if (!plan)
         return NULL;
 
     struct region_plan *next = (struct region_plan *)&plan->items[count];
-    plan->references = 1;
-    plan->graph_slot = -1;
-    plan->count = count;
+    *plan = (struct plan){.references = 1, .graph_slot = -1, .count = count, .bytes = bytes};
     for (uint32_t i = 0; i < count; i++) {
         plan->items[i] = (struct plan_item){works[i] ? work_hold(works[i]) : NULL, next};
         next += works[i] ? works[i]->op.region_count : 0;
@@ -168,17 +186,16 @@ static struct plan *allocate(struct work *const *works, uint32_t count)
     return plan;
 }
 
-struct plan *plan_create(struct work *const *works, uint32_t count, struct place place,
-                         enum plan_scope scope, enum plan_placing placing)
+struct plan *plan_create(const struct plan_request *request)
 {
-    struct plan *plan = allocate(works, count);
+    struct plan *plan = allocate(request->works, request->count);
     uint64_t frame_limit = settings.ring_bytes / 4;
-    struct layout layout = {plan, place, scope, {0}, NULL};
+    struct layout layout = {.plan = plan, .request = request};
     struct limits *limits = &layout.limits;
 
     if (!plan)
         return NULL;
-    plan->placing = placing;
+    plan->placing = request->placing;
     *limits = (struct limits){
         .values = settings.level == LEVEL_VALUES ? settings.values_bytes : 0,
         .download_values = settings.values_bytes ? frame_limit / 2 : 0,
@@ -269,17 +286,29 @@ bool plan_is_readable(const struct plan *plan, struct place place)
     return !any_probed_region(plan, is_unreadable, &place);
 }
 
+bool plan_skips_what_rests(const struct plan *plan)
+{
+    for (uint32_t i = 0; i < plan->count; i++) {
+        const struct plan_item *item = &plan->items[i];
+
+        for (uint32_t r = 0; item->work && r < item->work->op.region_count; r++)
+            if (item->regions[r].rests != rest_covers(item->work, &item->work->op.regions[r]))
+                return false;
+    }
+    return true;
+}
+
 /* As the ring fills, values go first, then digests, and downloads last. */
 bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
                      struct frame *frame, enum frame_layout *layout)
 {
     bool lone_download = plan->has_download && plan->count == 1;
     uint64_t nearly_all = ring->size / 8 * 7;
+    uint64_t for_values = lone_download || settings.waits_when_full ? nearly_all : ring->size / 2;
 
     *layout = LAYOUT_RICH;
     if ((values_wanted || lone_download) &&
-        ring_take(ring, plan->frame_bytes[LAYOUT_RICH], lone_download ? nearly_all : ring->size / 2,
-                  frame))
+        ring_take(ring, plan->frame_bytes[LAYOUT_RICH], for_values, frame))
         return true;
     *layout = LAYOUT_LEAN;
     return ring_take(ring, plan->frame_bytes[LAYOUT_LEAN],
@@ -295,7 +324,7 @@ void plan_add_tasks(const struct plan *plan, uint32_t item, enum phase phase,
         const struct region_plan *region = &plan->items[item].regions[r];
         const uint32_t *slots = region->slots[phase];
 
-        if (slots[LAYOUT_LEAN] && !region->repeats)
+        if (slots[LAYOUT_LEAN] && !region->repeats[phase])
             probe->tasks[probe->header.task_count++] = (struct probe_task){
                 .address = region->address,
                 .size = region->size,
@@ -329,6 +358,7 @@ bool plan_observe(const struct plan *plan, uint32_t item, const unsigned char *f
                                        region->chunking),
             .after =
                 snapshot_in_slot(frame, region->slots[PHASE_AFTER][layout], size, region->chunking),
+            .rests = region->rests,
         };
         if (work->op.kind == OP_DOWNLOAD && observations[r].after.form != SNAPSHOT_NONE)
             observations[r] = (struct observation){.before = observations[r].after};

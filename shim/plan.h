@@ -17,7 +17,8 @@ struct region_plan {
     uint64_t size;
     struct chunking chunking;
     uint32_t slots[PHASE_COUNT][LAYOUT_COUNT]; /* as in a task; 0 where no snapshot is taken */
-    bool repeats;                              /* another operation's task fills these slots */
+    bool repeats[PHASE_COUNT];                 /* another operation's task fills this slot */
+    bool rests;
 };
 
 /* Counted, and not changed once built. */
@@ -29,16 +30,27 @@ struct plan {
     bool probes_after;
     int graph_slot; /* -1 outside a graph */
     uint32_t count;
+    size_t bytes; /* that it takes on the heap */
     struct plan_item {
         struct work *work; /* NULL for a node that is no operation */
         struct region_plan *regions;
     } items[];
 };
 
+struct plan_request {
+    struct work *const *works;
+    uint32_t count;
+    /* For each work, the earlier one whose probe afterwards is also its probe before, or -1.
+     * NULL where there is none such. */
+    const int64_t *follows;
+    struct place place;
+    enum plan_scope scope;
+    enum plan_placing placing;
+};
+
 /* Plans for regions that can be read now, and shrinks to fit the ring. NULL when out of memory.
  * Needs the recorder's lock. */
-struct plan *plan_create(struct work *const *works, uint32_t count, struct place place,
-                         enum plan_scope scope, enum plan_placing placing);
+struct plan *plan_create(const struct plan_request *request);
 struct plan *plan_hold(struct plan *plan);
 void plan_release(struct plan *plan);
 
@@ -48,8 +60,9 @@ bool plan_claim_graph_slot(struct plan *plan);
 bool plan_is_empty(const struct plan *plan);
 bool plan_reads(const struct plan *plan, struct range range);
 
-/* Needs the recorder's lock. */
+/* Both need the recorder's lock. The second is for a plan of PLAN_AWAKE. */
 bool plan_is_readable(const struct plan *plan, struct place place);
+bool plan_skips_what_rests(const struct plan *plan);
 
 /* Takes a frame in the richest layout that there is room for. Needs the recorder's lock. */
 bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,

@@ -59,6 +59,9 @@ static cJSON *current_settings(void)
     json_put(object, "adapter", json_text(settings.adapter ? "auto" : "off"));
     json_put(object, "signatures", json_text(settings.signatures ? "auto" : "off"));
     json_put(object, "ring", json_count(settings.ring_bytes));
+    json_put(object, "recheck", json_count(settings.recheck));
+    if (settings.waits_when_full)
+        json_put(object, "when_full", json_text("wait"));
     json_put(object, "disk", json_count(settings.disk_bytes));
     json_put(object, "max_values", json_count(settings.values_bytes));
     json_put(object, "max_digest", json_count(settings.digest_bytes));

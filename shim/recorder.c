@@ -23,8 +23,10 @@ enum {
     QUIET_BEFORE_IDLE = 50 * MILLISECOND,
     PATIENCE = 2000 * MILLISECOND,              /* for probes that may never run */
     TIME_TO_FINISH_READING = 250 * MILLISECOND, /* for a probe that began before its cancellation */
-    MAX_QUEUED_ENTRIES = 1 << 20,
-    MAX_QUEUED_HOST_BYTES = 64 << 20,
+    MAX_QUEUED_HOST_BYTES = 32 << 20,           /* values of copies that the host read itself */
+    MAX_QUEUED_CHARGE = 80 << 20,
+    CHARGE_FOR_PROBES = MAX_QUEUED_CHARGE / 4 * 3, /* past it, only launches are written down */
+    MALLOC_OVERHEAD = 16,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,6 +34,8 @@ static _Thread_local volatile sig_atomic_t holds_lock;
 static struct queue_entry *oldest;
 static struct queue_entry **newest_link = &oldest;
 static uint64_t queued_entries;
+static uint64_t written_entries;
+static uint64_t queued_charge;
 static bool report_says_idle;
 
 static struct report_writer *writer;
@@ -127,10 +131,20 @@ static void set_state(enum report_state state)
     report_says_idle = state == STATE_IDLE;
 }
 
+void recorder_charge(struct queue_entry *entry, uint64_t bytes)
+{
+    /* One huge graph, which its shadow holds anyway, must not fill the queue. */
+    bytes = smaller(bytes + MALLOC_OVERHEAD, MAX_QUEUED_CHARGE / 8 - entry->charge);
+    entry->charge += bytes;
+    queued_charge += bytes;
+}
+
 struct queue_entry *recorder_open_entry(enum entry_kind kind)
 {
-    if (queued_entries >= MAX_QUEUED_ENTRIES)
-        recorder_stop("a million operations are waiting for the GPU or the disk");
+    if (queued_charge >= MAX_QUEUED_CHARGE)
+        recorder_stop("%llu operations are waiting for the GPU or the disk%s",
+                      (unsigned long long)queued_entries,
+                      settings.waits_when_full ? "" : "; PHASESHIM_WHEN_FULL=wait waits for them");
     if (!running)
         return NULL;
     struct queue_entry *entry = calloc(1, sizeof *entry);
@@ -146,6 +160,7 @@ struct queue_entry *recorder_open_entry(enum entry_kind kind)
     *newest_link = entry;
     newest_link = &entry->next;
     queued_entries++;
+    recorder_charge(entry, sizeof *entry);
     return entry;
 }
 
@@ -161,6 +176,7 @@ void recorder_note_locked(cJSON *record)
         return;
     }
     entry->note = note;
+    recorder_charge(entry, strlen(note));
     entry->state = ENTRY_SUBMITTED;
 }
 
@@ -173,8 +189,9 @@ void recorder_note(cJSON *record)
 
 bool recorder_attach_frame(struct queue_entry *entry, struct context *context, struct plan *plan)
 {
-    entry->dropped = context->gone || !plan_take_frame(plan, &context->ring, values_wanted,
-                                                       &entry->frame, &entry->layout);
+    entry->dropped =
+        context->gone || queued_charge >= CHARGE_FOR_PROBES ||
+        !plan_take_frame(plan, &context->ring, values_wanted, &entry->frame, &entry->layout);
     if (entry->dropped)
         return false;
     entry->context = context;
@@ -220,6 +237,40 @@ static bool awaits_probes(const struct queue_entry *entry)
 {
     return entry->plan && entry->state != ENTRY_STRANDED && !entry->context->gone &&
            !device_failed && !frame_is_done(&entry->frame);
+}
+
+/* A frame takes a quarter of the ring at most, and as much may be lost where the ring wraps. */
+static bool has_room(const struct context *context)
+{
+    const struct ring *ring = context ? &context->ring : NULL;
+
+    return queued_charge < CHARGE_FOR_PROBES / 2 && queued_host_bytes < MAX_QUEUED_HOST_BYTES / 2 &&
+           (!ring || (ring->head - ring->tail <= ring->size / 4 &&
+                      ring->frames_taken - ring->frames_returned < PROBE_COUNTERS / 2));
+}
+
+void recorder_wait_for_room(const struct context *context)
+{
+    /* The count at which the queue was given up on. Until it moves, nobody waits again. */
+    static uint64_t stuck_at = UINT64_MAX;
+    uint64_t written = UINT64_MAX;
+
+    for (int64_t moved_at = 0; settings.waits_when_full && running; sleep_for(POLL_INTERVAL)) {
+        recorder_lock();
+        /* Unlike the disk, the device or a hook may wait for what this thread does next. */
+        bool may_be_stuck = oldest && (oldest->state == ENTRY_OPEN || awaits_probes(oldest));
+
+        if (!may_be_stuck || written != written_entries)
+            moved_at = now();
+        written = written_entries;
+        if (may_be_stuck && now() - moved_at > PATIENCE)
+            stuck_at = written;
+        bool goes_on = has_room(context) || (may_be_stuck && stuck_at == written);
+
+        recorder_unlock();
+        if (goes_on)
+            return;
+    }
 }
 
 struct readers {
@@ -343,6 +394,8 @@ static void remove_oldest(void)
     if (!oldest)
         newest_link = &oldest;
     queued_entries--;
+    written_entries++;
+    queued_charge -= entry->charge;
     if (entry->plan) {
         ring_return(&entry->context->ring, &entry->frame);
         recorder_retire_ring(entry->context);

@@ -43,6 +43,13 @@ void recorder_note_locked(cJSON *record);
  * its state. Needs the lock. */
 struct queue_entry *recorder_open_entry(enum entry_kind kind);
 
+/* Counts memory that the entry holds towards the queue's budget. Needs the lock. */
+void recorder_charge(struct queue_entry *entry, uint64_t bytes);
+
+/* With PHASESHIM_WHEN_FULL=wait, returns once an operation's probes are sure of room, or the device
+ * has stood still for a while. `context` may be NULL. Call without the lock. */
+void recorder_wait_for_room(const struct context *context);
+
 /* Gives the entry a frame and a hold on the plan, or marks it as dropped. Needs the lock. */
 bool recorder_attach_frame(struct queue_entry *entry, struct context *context, struct plan *plan);
 
@@ -52,9 +59,9 @@ bool recorder_admit_host_bytes(struct queue_entry *entry, uint64_t bytes);
 /* Unmaps a dead context's ring once nothing in the queue uses it. Needs the lock. */
 void recorder_retire_ring(struct context *context);
 
-/* The shim's only wait while the driver works: for queued probes that read `range`, which is about
- * to be released. Probes on `ordered_stream`, if it is not NULL, run before the release anyway.
- * Probes that make no progress are cancelled, much later if the driver is expected to wait too. */
+/* Waits for queued probes that read `range`, which is about to be released. Probes on
+ * `ordered_stream`, if it is not NULL, run before the release anyway. Probes that make no progress
+ * are cancelled, much later if the driver is expected to wait too. */
 void recorder_wait_for_probes(struct range range, CUstream ordered_stream, bool driver_waits);
 
 /* Returns once the report is whole and says so, or the queue has stood still for a while. */

@@ -39,9 +39,20 @@ static bool is_probed(uint64_t step)
            (counted - settings.first_step) % settings.every == 0;
 }
 
-static enum plan_scope scope_for(const struct names *names)
+/* Counted like the window, so that two runs recheck in the same steps. A window's first steps are
+ * probed in full, even if it is not the first. */
+static bool rechecks(uint64_t step)
 {
-    return !settings.ranges || names->in_selected_range ? PLAN_ALL : PLAN_RANGES;
+    uint64_t probed_before = (step - arming_step + 1 - settings.first_step) / settings.every;
+
+    return probed_before < settings.recheck || probed_before % settings.recheck == 0;
+}
+
+static enum plan_scope scope_for(const struct names *names, uint64_t step)
+{
+    if (settings.ranges && !names->in_selected_range)
+        return PLAN_RANGES;
+    return rechecks(step) ? PLAN_ALL : PLAN_AWAKE;
 }
 
 enum plan_scope selection_for_work(const struct work *work, uint64_t step)
@@ -49,7 +60,7 @@ enum plan_scope selection_for_work(const struct work *work, uint64_t step)
     /* A download may still belong to the step before the request. */
     if (work->op.kind != OP_DOWNLOAD)
         heed_arming(step);
-    return is_probed(step) ? scope_for(&work->names) : PLAN_DOWNLOADS;
+    return is_probed(step) ? scope_for(&work->names, step) : PLAN_DOWNLOADS;
 }
 
 enum plan_scope selection_for_replay(const struct names *names, uint32_t graph, uint64_t first_step,
@@ -60,7 +71,7 @@ enum plan_scope selection_for_replay(const struct names *names, uint32_t graph, 
         return PLAN_DOWNLOADS;
     for (uint64_t step = first_step; step <= last_step; step++)
         if (is_probed(step))
-            return scope_for(names);
+            return scope_for(names, step);
     return PLAN_DOWNLOADS;
 }
 
@@ -68,6 +79,6 @@ bool selection_takes(enum plan_scope scope, const struct work *work, const struc
 {
     if (scope == PLAN_DOWNLOADS || region->watched)
         return scope != PLAN_DOWNLOADS;
-    return (scope == PLAN_ALL || work->names.in_selected_range) &&
+    return (scope != PLAN_RANGES || work->names.in_selected_range) &&
            (!work->kernel || work->kernel->selected);
 }

@@ -7,6 +7,7 @@
 
 enum plan_scope {
     PLAN_ALL,
+    PLAN_AWAKE,  /* all but the regions that rest */
     PLAN_RANGES, /* only what lies in a selected range */
     PLAN_DOWNLOADS,
     PLAN_SCOPE_COUNT

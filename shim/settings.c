@@ -159,6 +159,7 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
 {
     static const char *const switches[] = {"off", "auto"};
     static const char *const cupti_modes[] = {"off", "auto", "timing"};
+    static const char *const when_full[] = {"drop", "wait"};
     struct complaint complaint = {problem, problem_size, false};
     const char *output = variable("PHASESHIM_OUTPUT");
 
@@ -178,6 +179,12 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
     out->every = read_number(&complaint, "PHASESHIM_EVERY", 1, "a whole number from 1");
     out->watch =
         read_number(&complaint, "PHASESHIM_WATCH", 0, "a tensor's number, as phasediff prints it");
+    out->recheck = read_number(&complaint, "PHASESHIM_RECHECK", 32, "a whole number from 1");
+    /* Whoever selects or watches something wants to see all of it. */
+    if (out->kernels || out->ranges || out->watch)
+        out->recheck = 1;
+    out->waits_when_full =
+        read_choice(&complaint, "PHASESHIM_WHEN_FULL", when_full, 2, 0, "drop or wait");
     read_arming(&complaint, out);
     read_graphs(&complaint, out);
     read_window(&complaint, out);

@@ -15,6 +15,7 @@ struct settings {
     const char *output;
     enum level level;
     uint64_t every;
+    uint64_t recheck; /* of so many probed steps, one looks at what rests; 1 where nothing may */
     uint64_t first_step;
     uint64_t last_step;
     const char *kernels; /* NULL selects all */
@@ -29,6 +30,7 @@ struct settings {
     bool adapter;
     enum cupti_mode cupti;
     bool signatures;
+    bool waits_when_full;
     uint64_t ring_bytes;
     uint64_t disk_bytes;
     uint64_t values_bytes; /* the largest region whose values are kept; 0 covers downloads too */

@@ -11,6 +11,7 @@
 #include "shim/images.h"
 #include "shim/probe_launch.h"
 #include "shim/recorder.h"
+#include "shim/rest.h"
 #include "shim/rules/asserts.h"
 #include "shim/settings.h"
 #include "shim/steps.h"
@@ -114,7 +115,10 @@ static struct plan *plan_probes(struct watch *watch, struct work *work)
         !(scope != PLAN_DOWNLOADS || work->op.kind == OP_DOWNLOAD || watch->asserts.count))
         return NULL;
     struct plan *plan =
-        watch->context ? plan_create(&work, 1, watch->context->place, scope, PLAN_BETWEEN) : NULL;
+        watch->context
+            ? plan_create(&(struct plan_request){
+                  .works = &work, .count = 1, .place = watch->context->place, .scope = scope})
+            : NULL;
 
     entry->dropped = !plan;
     if (plan && (!plan_is_empty(plan) || watch->asserts.count))
@@ -129,6 +133,7 @@ static void queue_work(struct watch *watch, struct work *work)
     const struct context *context = watch->context;
     struct plan *plan = NULL;
 
+    recorder_wait_for_room(context);
     recorder_lock();
     struct queue_entry *entry = watch->entry = recorder_open_entry(ENTRY_DIRECT);
     if (entry) {
@@ -137,7 +142,9 @@ static void queue_work(struct watch *watch, struct work *work)
         entry->work = work_hold(work);
         entry->step = steps_advance(&steps, work);
         watch->moment = (struct moment){(uint32_t)entry->step, replays, false};
+        rest_wake_outputs(work, entry->step);
         plan = plan_probes(watch, work);
+        recorder_charge(entry, work_bytes(work) + (entry->plan ? plan->bytes : 0));
     }
     recorder_unlock();
     plan_release(plan);

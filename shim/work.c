@@ -169,13 +169,13 @@ void work_resolve(struct work *work, struct place place)
     }
 }
 
-void work_describe(const struct work *work, struct report_writer *writer, cJSON *record)
+void work_describe(const struct work *work, struct report_writer *writer)
 {
     unsigned char used[MAX_ARGUMENT_BYTES];
 
     if (work->kernel)
         arguments_copy_used(work->kernel, work->args, used);
-    report_describe(writer, record, &work->op, used, work->args_size);
+    report_describe(writer, &work->op, used, work->args_size);
 }
 
 bool work_trim_observation(const struct work *work, struct observation *observation)

@@ -48,13 +48,19 @@ struct work *work_from_transfer(const struct transfer *transfer);
 /* Finds the regions, in memory as it is now. Needs the recorder's lock. */
 void work_resolve(struct work *work, struct place place);
 
-/* Adds what it is to a record. */
-void work_describe(const struct work *work, struct report_writer *writer, cJSON *record);
+/* Adds what it is to the writer's record. */
+void work_describe(const struct work *work, struct report_writer *writer);
 
 /* Takes out of a snapshot in a finished frame what the program did not see: the bytes between a
  * pitched download's rows become zeros. False if it cannot be done, and the snapshot is of no use.
  */
 bool work_trim_observation(const struct work *work, struct observation *observation);
+
+/* What it takes on the heap. */
+static inline size_t work_bytes(const struct work *work)
+{
+    return sizeof *work + work->args_size + work->op.region_count * sizeof(struct region);
+}
 
 bool work_same_request(const struct work *a, const struct work *b);
 bool work_ends_step(const struct work *work);

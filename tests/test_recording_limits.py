@@ -1,4 +1,4 @@
-"""The ring and the disk are finite. What does not fit is marked, and the program never waits."""
+"""The ring and the disk are finite. What does not fit is marked, unless the program is to wait."""
 
 import pytest
 
@@ -78,3 +78,33 @@ def test_a_full_disk_leaves_a_valid_report_that_says_so(gpu, steps):
 def test_graphs_that_are_never_launched_cost_little_memory_and_no_device_work(gpu):
     memory, device_work = graphs.many_graphs(gpu)
     assert (memory.is_met, device_work.value) == (True, 0), memory
+
+
+WAITING = SMALL_RING | {"PHASESHIM_WHEN_FULL": "wait"}
+
+
+@both_modes
+def test_waiting_for_a_slow_disk_keeps_every_value(gpu, mode):
+    env = WAITING | {"LD_PRELOAD": program("slow_disk.so")}
+    run = gpu.record(program("pipeline"), mode, "steps=200", env=env)
+    recording = Recording(run.report)
+    assert recording.is_whole
+    assert recording.outputs("kernel")[1::2] == printed(run)
+
+
+@both_modes
+def test_waiting_ends_when_the_device_waits_for_the_program(gpu, mode):
+    _, recording = record_unharmed(gpu, program("backlog"), mode, env=WAITING)
+    kernels = recording.of_kind("kernel")
+    assert 0 < sum("dropped" in op for op in kernels) < len(kernels) == 100
+
+
+@pytest.mark.standin
+@pytest.mark.volume
+def test_the_queue_stops_at_its_budget(gpu):
+    run = gpu.record(program("backlog"), "launches=150000", env=SMALL_RING)
+    (line,) = run.stderr.splitlines()
+    assert "PHASESHIM_WHEN_FULL=wait" in line
+    assert printed(run) == [floats(range(150_000, 150_000 + 1024))]
+    with run.report.open() as report:
+        assert '"state":"lost"' in report.readline()

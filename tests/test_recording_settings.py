@@ -20,6 +20,8 @@ def complaint(gpu, env):
     [
         ("PHASESHIM_LEVEL", "everything", "values, digest, trace or off"),
         ("PHASESHIM_EVERY", "0", "a whole number from 1"),
+        ("PHASESHIM_RECHECK", "0", "a whole number from 1"),
+        ("PHASESHIM_WHEN_FULL", "block", "drop or wait"),
         ("PHASESHIM_STEPS", "9-3", "steps counted from 1"),
         ("PHASESHIM_ADAPTER", "jax", "auto or off"),
         ("PHASESHIM_SIGNATURES", "ptx", "auto or off"),

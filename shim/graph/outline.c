@@ -39,6 +39,7 @@ static void destroy(struct graph_outline *outline)
     free(outline->edges);
     free(outline->works);
     free(outline->checkers);
+    free(outline->needs);
     free(outline);
 }
 
@@ -223,9 +224,34 @@ static bool follows_previous(const struct graph_outline *outline, uint32_t index
     return previous < 0;
 }
 
+static int compare_needs(const void *left, const void *right)
+{
+    return (*(const uint32_t *)left > *(const uint32_t *)right) -
+           (*(const uint32_t *)left < *(const uint32_t *)right);
+}
+
+/* Many nodes need the same code, and each launch asks about all of it. */
+static bool list_needs(struct graph_outline *outline)
+{
+    uint32_t *needs = realloc(outline->needs, (outline->node_count + 1) * sizeof *needs);
+
+    if (!needs)
+        return false;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        needs[i] = need_of(&outline->nodes[i]);
+    qsort(needs, outline->node_count, sizeof *needs, compare_needs);
+    outline->needs = needs;
+    outline->need_count = 0;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        if (i == 0 || needs[i] != needs[outline->need_count - 1])
+            needs[outline->need_count++] = needs[i];
+    return true;
+}
+
 bool outline_settle(struct graph_outline *outline)
 {
-    struct work **works = calloc(outline->node_count + 1, sizeof(struct work *));
+    struct work **works =
+        list_needs(outline) ? calloc(outline->node_count + 1, sizeof(struct work *)) : NULL;
 
     outline->steps = (struct step_counter){0};
     for (uint32_t i = 0; works && i < outline->node_count; i++) {

@@ -44,6 +44,8 @@ struct graph_outline {
     bool concurrent;                 /* some nodes may run at the same time */
     struct checker_update *checkers; /* one update of each of the program's checkers in it */
     uint32_t checker_count;
+    uint32_t *needs; /* of its nodes, each once */
+    uint32_t need_count;
 };
 
 /* Also gives each node's handle, for the caller to free. NULL on failure. Call without the lock. */
@@ -77,6 +79,15 @@ static inline uint32_t need_of(const struct graph_node *node)
 static inline bool is_overlapping(const struct graph_edge *edge)
 {
     return edge->data.from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER;
+}
+
+/* On an unbranched edge, one probe does both jobs. */
+static inline bool shares_probe(const struct graph_outline *outline, uint32_t index)
+{
+    const struct graph_edge *edge = edges_into(outline, index);
+
+    return outline->nodes[index].edge_count == 1 && !is_overlapping(edge) &&
+           outline->nodes[edge->from].successor_count == 1;
 }
 
 /* Counts down through the nodes directly inside `holder`, from the holder itself; -1 at the end. */

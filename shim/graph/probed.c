@@ -76,16 +76,23 @@ static bool make_plan(struct probed_graph *probed, enum plan_scope scope,
                       const struct mirror *mirror, struct place place, bool *has_probes)
 {
     const struct graph_outline *outline = mirror->outline;
+    int64_t *follows = malloc((outline->node_count + 1) * sizeof *follows);
 
     probed_outdate(probed);
+    if (!follows)
+        return false;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        follows[i] = shares_probe(outline, i) ? (int64_t)edges_into(outline, i)->from : -1;
     recorder_lock();
     probed->checked_epoch = memory_epoch();
-    probed->plan = plan_create(outline->works, outline->node_count, place, scope,
-                               mirror->clone ? PLAN_BETWEEN : PLAN_AROUND);
+    probed->plan =
+        plan_create(&(struct plan_request){outline->works, outline->node_count, follows, place,
+                                           scope, mirror->clone ? PLAN_BETWEEN : PLAN_AROUND});
     *has_probes = probed->plan && !plan_is_empty(probed->plan);
     for (uint32_t i = 0; !*has_probes && i < outline->node_count; i++)
         *has_probes = asserts_concern(outline->works[i]);
     recorder_unlock();
+    free(follows);
     return probed->plan != NULL;
 }
 

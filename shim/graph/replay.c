@@ -4,6 +4,7 @@
 #include "shim/graph/bracket.h"
 #include "shim/needs.h"
 #include "shim/recorder.h"
+#include "shim/rest.h"
 #include "shim/rules/asserts.h"
 #include "shim/tracing/tracing.h"
 #include "shim/watch.h"
@@ -21,13 +22,37 @@ static uint64_t next_step(const struct graph_outline *outline)
     return steps.step;
 }
 
+/* Goes through the nodes only when something has begun or ceased to rest. Needs the lock. */
+static void follow_rest(struct shadow *shadow, uint64_t step)
+{
+    const struct graph_outline *outline = shadow->mirror.outline;
+    struct probed_graph *awake = &shadow->probed[PLAN_AWAKE];
+
+    if (shadow->rest_epoch == rest_epoch())
+        return;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        if (outline->works[i])
+            rest_wake_outputs(outline->works[i], step);
+    shadow->has_resting = false;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        for (uint32_t r = 0; outline->works[i] && r < outline->works[i]->op.region_count; r++)
+            shadow->has_resting |=
+                rest_covers(outline->works[i], &outline->works[i]->op.regions[r]);
+    if (awake->plan && !plan_skips_what_rests(awake->plan))
+        probed_outdate(awake);
+    shadow->rest_epoch = rest_epoch();
+}
+
 /* Needs the lock. */
-static enum plan_scope choose_scope(const struct shadow *shadow, const struct names *names)
+static enum plan_scope choose_scope(struct shadow *shadow, const struct names *names)
 {
     uint64_t first = next_step(shadow->mirror.outline);
+    enum plan_scope scope = selection_for_replay(names, shadow->number, first,
+                                                 first + shadow->mirror.outline->steps.step);
 
-    return selection_for_replay(names, shadow->number, first,
-                                first + shadow->mirror.outline->steps.step);
+    follow_rest(shadow, first);
+    /* With nothing to leave out, a further exec would gain nothing. */
+    return scope == PLAN_AWAKE && !shadow->has_resting ? PLAN_ALL : scope;
 }
 
 /* Needs the lock. */
@@ -56,9 +81,13 @@ static bool describe_graph(struct shadow *shadow)
     if (!entry)
         return false;
     entry->graph = outline_hold(outline);
+    recorder_charge(entry, outline->node_count * sizeof *outline->nodes);
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        recorder_charge(entry, outline->works[i] ? work_bytes(outline->works[i]) : 0);
     entry->state = ENTRY_SUBMITTED;
     shadow->described_id = outline->id;
     shadow->obstacle_noted = false;
+    shadow->rest_epoch = UINT64_MAX;
     find_asserts(shadow);
     return true;
 }
@@ -208,8 +237,8 @@ static void check_needs(struct shadow *shadow, const struct names *names)
     const struct graph_outline *outline = shadow->mirror.outline;
     bool met = true;
 
-    for (uint32_t i = 0; needs_may_be_unmet() && i < outline->node_count; i++)
-        met &= needs_check(need_of(&outline->nodes[i]));
+    for (uint32_t i = 0; needs_may_be_unmet() && i < outline->need_count; i++)
+        met &= needs_check(outline->needs[i]);
     if (met || shadow->unmet_id == outline->id)
         return;
     CUstreamCaptureMode mode = capture_mode_relax();
@@ -233,6 +262,7 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
     struct probed_graph *probed = NULL;
     struct names names = names_of_call(NULL);
 
+    recorder_wait_for_room(shadow->context);
     recorder_lock();
     bool described = describe_graph(shadow);
     enum plan_scope scope = described ? choose_scope(shadow, &names) : PLAN_DOWNLOADS;

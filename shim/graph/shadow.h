@@ -30,6 +30,8 @@ struct shadow {
     bool obstacle_noted;
     bool has_node_asserts;
     const struct trigger *launch_trigger;
+    uint64_t rest_epoch; /* as of which `has_resting` and the plan for PLAN_AWAKE hold */
+    bool has_resting;
 };
 
 void shadow_create(CUgraphExec exec, CUgraph graph, uint64_t flags);

@@ -68,15 +68,6 @@ static CUgraphNode add_probe(struct surgery *surgery, CUgraph graph, int64_t aft
     return node;
 }
 
-/* On an unbranched edge, one probe does both jobs. */
-static bool shares_probe(const struct graph_outline *outline, uint32_t index)
-{
-    const struct graph_edge *edge = edges_into(outline, index);
-
-    return outline->nodes[index].edge_count == 1 && !is_overlapping(edge) &&
-           outline->nodes[edge->from].successor_count == 1;
-}
-
 /* Orders the probe before node `index` after all that `beside` waits for. Making an overlapping
  * node wait for its source's end could deadlock the pair, so there the source's start stands in. */
 static void order_head(struct surgery *surgery, uint32_t index, uint32_t beside)
