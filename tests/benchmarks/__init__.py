@@ -5,6 +5,9 @@ run.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
+
+from harness import BUILD, REPO
 
 
 @dataclass(frozen=True)
@@ -13,11 +16,19 @@ class Figure:
     value: float
     at_most: float | None = None
     unit: str = ""
+    at_least: float | None = None
 
     @property
     def is_met(self) -> bool:
-        return self.at_most is None or self.value <= self.at_most
+        return (self.at_most is None or self.value <= self.at_most) and (
+            self.at_least is None or self.value >= self.at_least
+        )
 
 
 class NotMeasured(Exception):
     """Raised by a benchmark that lacks something on this machine, with what that is."""
+
+
+def program(name: str) -> Path:
+    """A program of this folder: the script itself for "_x.py", what Meson built for "x"."""
+    return (REPO if name.endswith(".py") else BUILD) / "tests/benchmarks" / name
