@@ -100,6 +100,9 @@ RANDOM_GRAPH_CALLS = [
     "cuGraphRemoveDependencies_v2",
 ]
 
+# Without these, the shim only misses that a node's event is destroyed.
+EVENT_QUERIES = ["cuGraphEventRecordNodeGetEvent", "cuGraphEventWaitNodeGetEvent"]
+
 
 def observed(recording):
     return [
@@ -147,6 +150,16 @@ def test_a_graph_that_cannot_be_mirrored_runs_as_it_is(gpu, entry):
 
 
 @pytest.mark.standin
+@pytest.mark.parametrize("entry", EVENT_QUERIES)
+def test_a_node_whose_event_cannot_be_learnt_still_runs(gpu, entry):
+    command, env = (program("random_graphs"), "count=60"), {"PHASESHIM_LEVEL": "digest"}
+    run = gpu.record(*command, env={"STANDIN_FAIL": entry, **env})
+    good = gpu.record(*command, env=env)
+    assert (run.stdout, run.stderr) == (good.stdout, "")
+    assert run.report.read_text().count('"need"') < good.report.read_text().count('"need"')
+
+
+@pytest.mark.standin
 def test_a_refused_parameter_query_is_not_taken_for_a_kernel_without_parameters(gpu, healthy):
     assert_survives(gpu, healthy, PIPELINE, f"cuFuncGetParamInfo:0:{INVALID_VALUE}")
 
@@ -155,7 +168,8 @@ def test_a_refused_parameter_query_is_not_taken_for_a_kernel_without_parameters(
 def test_every_call_of_the_shims_own_is_made_to_fail():
     lists = [REPO / "shim/driver.h", REPO / "shim/graph/driver_calls.h"]
     calls = {name for path in lists for name in re.findall(r" X\((\w+)\)", path.read_text())}
-    made_to_fail = {*OWN_CALLS, *RANDOM_GRAPH_CALLS, *(entry for entry, _, _ in RARER_CALLS)}
+    made_to_fail = {*OWN_CALLS, *RANDOM_GRAPH_CALLS, *EVENT_QUERIES}
+    made_to_fail |= {entry for entry, _, _ in RARER_CALLS}
     # These are called only after another has failed, and the stand-in fails one entry in a run.
     # Nothing makes up for a context that cannot be left. test_signatures.py fails the other.
     assert calls - made_to_fail - {"cuCtxPopCurrent_v2", "cuKernelGetFunction"} == {

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #define LARGEST_ARENA (4096 * GIB)
-#define SMALLEST_ARENA (64 * GIB)
+#define SMALLEST_ARENA (32 * GIB) /* valgrind gives no more */
 #define GUARD_BYTES 256
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
