@@ -6,6 +6,7 @@ if criterion.found()
 endif
 if not get_option('tests').disabled()
   subdir('programs')
+  subdir('benchmarks')
   subdir('questions')
   subdir('corpus')
   subdir('harmless')

@@ -38,6 +38,7 @@ foreach name, sources : {
   'overlapping_graphs': [],
   'nvtx_ranges': [],
   'watched_cache': [],
+  'long_run': [],
   'random_graphs': ['random_graphs_build.c'],
 }
   executable(name, name + '.c', sources, dependencies: program_support, link_depends: driver_to_build)
@@ -55,6 +56,7 @@ executable('transfers_per_thread', 'transfers.c',
   dependencies: program_support, link_depends: driver_to_build,
 )
 
+shared_module('slow_disk', 'slow_disk.c', name_prefix: '')
 shared_module('loaded_images_plugin', 'loaded_images_plugin.c', name_prefix: '')
 shared_module('lookups_plugin', 'lookups_plugin.c', name_prefix: '', dependencies: libdl)
 
