@@ -1,9 +1,20 @@
 # shellcheck shell=bash disable=SC2034
 # Where things are, and how the scripts speak. Sourcing this changes nothing on disk.
 
-repo=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-build=$(realpath -ms "${PHASESHIM_BUILD:-$repo/build}")
-cache=$(realpath -ms "${PHASESHIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/phaseshim}")
+# Every test's program starts through here, so the usual case starts no process.
+make_absolute() {
+    local -n path=$1
+    [[ $path == /* && $path/ != */./* && $path/ != */../* && $path != */ ]] || path=$(realpath -ms "$path")
+}
+
+repo=${BASH_SOURCE[0]%scripts/lib/common.sh}
+[[ $repo == "${BASH_SOURCE[0]}" ]] && repo=${repo%/*}/../..
+repo=${repo%/} repo=${repo:-.}
+make_absolute repo
+build=${PHASESHIM_BUILD:-$repo/build}
+cache=${PHASESHIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/phaseshim}
+make_absolute build
+make_absolute cache
 tools=$cache/tools
 torch=$cache/torch
 # Absolute, so that they still hold after a change of directory.

@@ -1,4 +1,4 @@
-"""Runs PyTorch scripts as children of fork_server.py, of which each environment and thread has one."""
+"""Runs PyTorch scripts as children of fork_server.py. Each environment and thread has its own."""
 
 import atexit
 import json

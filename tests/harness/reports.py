@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 
 from .gpu import TIMEOUT, assert_no_sanitizer_report
-from .paths import PHASEDIFF, REPORT_SCHEMA
+from .paths import IN_CHECKOUT, PHASEDIFF, REPORT_SCHEMA
 
 EXIT_STATUS = {"match": 0, "diverged": 1, "hazard": 1, "inconclusive": 2}
 
@@ -46,13 +46,24 @@ def screen(*arguments: object) -> str:
 def validate_report(path: Path) -> dict:
     """Gives the parsed report, having checked it against docs/report.schema.json."""
     report = json.loads(path.read_text())
-    error = jsonschema.exceptions.best_match(_validator().iter_errors(report))
-    assert error is None, f"{path}, at {error.json_path}: {error.message}"
+    if not _validator().is_valid(report):
+        error = jsonschema.exceptions.best_match(_explainer().iter_errors(report))
+        raise AssertionError(f"{path}, at {error.json_path}: {error.message}")
     return report
 
 
 @functools.cache
 def _validator():
+    """The compiled one is far faster, but a bundle holds pure Python alone."""
+    if not IN_CHECKOUT:
+        return _explainer()
+    import jsonschema_rs
+
+    return jsonschema_rs.validator_for(json.loads(REPORT_SCHEMA.read_text()))
+
+
+@functools.cache
+def _explainer():
     schema = json.loads(REPORT_SCHEMA.read_text())
     validator = jsonschema.validators.validator_for(schema)
     validator.check_schema(schema)
