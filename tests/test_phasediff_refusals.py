@@ -85,7 +85,8 @@ def test_help_lists_every_option(option):
     assert result.stdout.startswith("Usage: phasediff [OPTION]... EAGER.json REPLAY.json\n")
     listed = re.findall(r"^  (--\w+)", result.stdout, re.MULTILINE)
     pictures = ["--html", "--perfetto", "--junit"]
-    assert listed == ["--rtol", "--atol", "--dtype", "--json", *pictures, "--help", "--version"]
+    judging = ["--rtol", "--atol", "--noise", "--dtype"]
+    assert listed == [*judging, "--json", *pictures, "--help", "--version"]
 
 
 def test_version():
