@@ -8,6 +8,7 @@
 #include "report/inspect/selection.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
+#include "report/read/scratch.h"
 
 #define PUBLIC __attribute__((visibility("default")))
 
@@ -69,6 +70,8 @@ static int guarded(int (*work)(struct call *), struct call *call)
 {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     locale_t own = uselocale(plain);
+
+    scratch_forbid();
     int status = catch_out_of_memory(work, call);
 
     uselocale(own);

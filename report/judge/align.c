@@ -79,7 +79,7 @@ static struct token token_for(const struct op *op, uint32_t index, const uint32_
 static struct token *tokens_for(const struct run *run, struct stretch stretch, const uint32_t *keys,
                                 enum direction direction, uint32_t *count)
 {
-    struct token *tokens = must_alloc(stretch.end - stretch.begin, sizeof *tokens);
+    struct token *tokens = store_alloc(stretch.end - stretch.begin, sizeof *tokens);
 
     *count = 0;
     for (uint32_t n = 0; n < stretch.end - stretch.begin; n++) {
@@ -125,8 +125,8 @@ static void pair_in_order(struct aligner *aligner, struct stretch eager, struct 
     sequence_pair((struct sequences){a, b, a_count, b_count,
                                      direction == FROM_END ? ENDS_TOGETHER : ENDS_ANYWHERE},
                   join, aligner);
-    free(a);
-    free(b);
+    store_free(a);
+    store_free(b);
 }
 
 static uint32_t next_download(const struct run *run, uint32_t from)
@@ -368,7 +368,7 @@ void align_runs(struct runs runs)
 
     aligner.eager_keys = key_kernels(runs.eager, &names);
     aligner.replay_keys = key_kernels(runs.replay, &names);
-    aligner.confirmed = must_alloc(runs.eager->op_count, sizeof *aligner.confirmed);
+    aligner.confirmed = store_alloc(runs.eager->op_count, sizeof *aligner.confirmed);
     find_conditional_keys(&aligner);
     /* Where one run reads back more often or stops sooner, the steps themselves must be found. */
     if (downloads_correspond(runs))
@@ -383,5 +383,5 @@ void align_runs(struct runs runs)
     index_map_free(&names);
     free(aligner.eager_keys);
     free(aligner.replay_keys);
-    free(aligner.confirmed);
+    store_free(aligner.confirmed);
 }

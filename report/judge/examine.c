@@ -12,6 +12,7 @@ struct examiner {
     struct marks marks;
     struct noise_history history;
     struct index_map written_dtypes; /* by owner and pointer, for copies that have no type */
+    struct index_map downloaded;     /* the keys that it will be asked for */
 };
 
 static void count_output(struct examiner *examiner, const struct turn *turn,
@@ -145,7 +146,7 @@ static void record_output(struct examiner *examiner, const struct turn *turn, ui
     mark.pointer = region->address;
     mark.span = (struct span){region->address + written.begin, region->address + written.end};
     marks_add(&examiner->marks, region->owner, mark);
-    if (seen)
+    if (seen && index_map_get(&examiner->downloaded, buffer_key(region)))
         *index_map_at(&examiner->written_dtypes, buffer_key(region)) =
             comparison->by_digests && comparison->dtype_inferred ? DTYPE_UNKNOWN
                                                                  : comparison->dtype;
@@ -177,12 +178,16 @@ void examine_stretch(struct runs runs, struct tolerance tolerance, struct stretc
     *examination = (struct examination){
         .examiner = examiner,
         .survival = survival_begin(runs),
-        .checks = must_alloc(stretch.end - stretch.begin, sizeof *examination->checks),
-        .readings = must_alloc(stretch.end - stretch.begin, sizeof *examination->readings),
+        .checks = store_alloc(stretch.end - stretch.begin, sizeof *examination->checks),
+        .readings = store_alloc(stretch.end - stretch.begin, sizeof *examination->readings),
         .first = stretch.begin,
         .examined = stretch.begin,
         .largest.op = NO_OP,
     };
+    for (const struct op *op = runs.eager->ops + stretch.begin; op < runs.eager->ops + stretch.end;
+         op++)
+        for (uint32_t r = 0; op_kind(op) == OP_DOWNLOAD && r < region_count(op); r++)
+            *index_map_at(&examiner->downloaded, buffer_key(op_region(op, r))) = 1;
     while (examination->examined < stretch.end &&
            (examination->survival.survivor.root == NO_DIFFERENCE || is_alone(runs)))
         take_turn(examiner, examination->examined++);
@@ -207,8 +212,9 @@ void examination_free(struct examination *examination)
 {
     marks_free(&examination->examiner->marks);
     index_map_free(&examination->examiner->written_dtypes);
+    index_map_free(&examination->examiner->downloaded);
     free(examination->examiner);
     trail_free(&examination->survival.trail);
-    free(examination->checks);
-    free(examination->readings);
+    store_free(examination->checks);
+    store_free(examination->readings);
 }

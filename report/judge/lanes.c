@@ -56,7 +56,7 @@ static struct lanes *lanes_create(struct run *run)
     struct index_map numbers = {0};
 
     lanes->run = run;
-    lanes->of_op = must_alloc(run->op_count, sizeof *lanes->of_op);
+    lanes->of_op = store_alloc(run->op_count, sizeof *lanes->of_op);
     for (uint32_t i = 0; i < run->op_count; i++) {
         const struct launch *launch = launch_of(run, &run->ops[i]);
         uint32_t *number = index_map_at(&numbers, (uint64_t)launch->context << 32 | launch->thread);
@@ -72,7 +72,7 @@ static struct lanes *lanes_create(struct run *run)
 
 static void lanes_free(struct lanes *lanes)
 {
-    free(lanes->of_op);
+    store_free(lanes->of_op);
     free(lanes);
 }
 
@@ -103,7 +103,7 @@ static uint8_t lane_of(const struct lanes *lanes, uint32_t op)
 static void add_trait(struct trait_set *set, uint64_t item)
 {
     if ((*index_map_at(&set->members, item))++ == 0)
-        *APPEND(set->items, set->count) = item;
+        *STORE_APPEND(set->items, set->count) = item;
 }
 
 static uint64_t hash_of_name(const char *name)
@@ -142,7 +142,7 @@ static void free_traits(struct trait_set *sets, uint32_t lane_count)
 {
     for (uint32_t i = 0; i < lane_count * TRAIT_COUNT; i++) {
         index_map_free(&sets[i].members);
-        free(sets[i].items);
+        store_free(sets[i].items);
     }
     free(sets);
 }
@@ -215,6 +215,7 @@ static void adopt_orphans(struct lanes *lanes)
 struct view {
     struct run run;
     uint32_t *origins; /* each operation's index in the whole run */
+    struct pool sightings;
 };
 
 /* Another thread's capture makes no warm-up of this lane's work, and loses none of it. */
@@ -243,20 +244,20 @@ static void keep_own_captures(struct view *view)
 static struct view view_of(const struct lanes *lanes, uint8_t lane, uint32_t *places)
 {
     const struct run *run = lanes->run;
-    struct view view = {*run, NULL};
+    struct view view = {.run = *run};
 
     view.run.ops = NULL;
     view.run.op_count = 0;
     for (uint32_t i = 0, count = 0; i < run->op_count; i++) {
         if (lane_of(lanes, i) != lane)
             continue;
-        struct op *op = APPEND(view.run.ops, view.run.op_count);
+        struct op *op = STORE_APPEND(view.run.ops, view.run.op_count);
 
         places[i] = count;
-        *APPEND(view.origins, count) = i;
+        *STORE_APPEND(view.origins, count) = i;
         *op = run->ops[i];
         op->partner = NO_OP;
-        op->seen = must_alloc(region_count(op), sizeof *op->seen);
+        op->seen = pool_alloc(&view.sightings, region_count(op), sizeof *op->seen);
         for (uint32_t r = 0; r < region_count(op); r++) {
             uint32_t writer = run->ops[i].seen[r].writer;
 
@@ -283,16 +284,15 @@ static void adopt_view(struct run *run, const struct view *view, const struct vi
 
 static void view_free(struct view *view)
 {
-    for (uint32_t i = 0; i < view->run.op_count; i++)
-        free(view->run.ops[i].seen);
-    free(view->run.ops);
-    free(view->origins);
+    pool_free(&view->sightings);
+    store_free(view->run.ops);
+    store_free(view->origins);
 }
 
 static void align_lanes(struct lanes *eager, struct lanes *replay, enum division division)
 {
     uint32_t *places =
-        must_alloc(larger(eager->run->op_count, replay->run->op_count), sizeof *places);
+        store_alloc(larger(eager->run->op_count, replay->run->op_count), sizeof *places);
 
     divide(eager, division);
     divide(replay, division);
@@ -311,7 +311,7 @@ static void align_lanes(struct lanes *eager, struct lanes *replay, enum division
         view_free(&a);
         view_free(&b);
     }
-    free(places);
+    store_free(places);
 }
 
 /* Pairs count, and more so where they agree, or read what partners wrote. */
@@ -335,7 +335,7 @@ static uint64_t fit_of_alignment(struct runs runs)
 
 static struct op *copy_of_ops(const struct run *run)
 {
-    return memcpy(must_alloc(run->op_count, sizeof *run->ops), run->ops,
+    return memcpy(store_alloc(run->op_count, sizeof *run->ops), run->ops,
                   run->op_count * sizeof *run->ops);
 }
 
@@ -361,15 +361,15 @@ static void try_all_divisions(struct lanes *eager, struct lanes *replay)
         bool better = !best[0] || fit > best_fit;
 
         for (int i = 0; i < 2; i++) {
-            free(better ? best[i] : tried[i]);
+            store_free(better ? best[i] : tried[i]);
             best[i] = better ? tried[i] : best[i];
         }
         best_fit = larger(best_fit, fit);
     }
     runs.eager->ops = best[0];
     runs.replay->ops = best[1];
-    free(fresh[0]);
-    free(fresh[1]);
+    store_free(fresh[0]);
+    store_free(fresh[1]);
 }
 
 void lanes_align(struct runs runs)

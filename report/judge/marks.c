@@ -1,9 +1,5 @@
 #include "report/judge/marks.h"
 
-#include <stdlib.h>
-
-#include "report/read/alloc.h"
-
 /* A cache gains a mark at every step; a cap keeps the time linear. */
 enum { MARKS_PER_OWNER = 64 };
 
@@ -16,9 +12,8 @@ struct mark_list *marks_of(const struct marks *marks, uint32_t owner)
 
 void marks_free(struct marks *marks)
 {
-    for (uint32_t i = 0; i < marks->list_count; i++)
-        free(marks->lists[i].items);
-    free(marks->lists);
+    pool_free(&marks->items);
+    store_free(marks->lists);
     index_map_free(&marks->by_owner);
 }
 
@@ -59,6 +54,16 @@ static void make_room(struct mark_list *list)
     memmove(victim, victim + 1, (size_t)(list->items + list->count - victim) * sizeof *victim);
 }
 
+static void enlarge(struct marks *marks, struct mark_list *list)
+{
+    const struct mark *old = list->items;
+
+    list->capacity = (uint32_t)larger(1, 2 * list->capacity);
+    list->items = pool_alloc(&marks->items, list->capacity, sizeof *list->items);
+    if (old)
+        memcpy(list->items, old, list->count * sizeof *old);
+}
+
 void marks_add(struct marks *marks, uint32_t owner, struct mark mark)
 {
     if (mark.difference == NO_DIFFERENCE && mark.noise.scaled == 0 && !mark.noise.blind)
@@ -66,10 +71,12 @@ void marks_add(struct marks *marks, uint32_t owner, struct mark mark)
     struct mark_list *list = marks_of(marks, owner);
 
     if (!list) {
-        list = APPEND(marks->lists, marks->list_count);
+        list = STORE_APPEND(marks->lists, marks->list_count);
         *index_map_at(&marks->by_owner, owner) = marks->list_count;
     }
     if (list->count == MARKS_PER_OWNER)
         make_room(list);
-    *APPEND(list->items, list->count) = mark;
+    if (list->count == list->capacity)
+        enlarge(marks, list);
+    list->items[list->count++] = mark;
 }

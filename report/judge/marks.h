@@ -15,12 +15,14 @@ struct mark {
 struct mark_list {
     struct mark *items;
     uint32_t count;
+    uint32_t capacity;
 };
 
 struct marks {
     struct mark_list *lists;
     uint32_t list_count;
     struct index_map by_owner; /* an index into `lists`, plus 1 */
+    struct pool items;
 };
 
 /* The pointer lasts until the next mark is added. NULL if the owner never had one. */

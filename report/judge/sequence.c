@@ -4,6 +4,7 @@
 
 #include "report/read/alloc.h"
 #include "report/read/index_map.h"
+#include "report/read/store.h"
 #include "report/records.h"
 
 enum {
@@ -148,11 +149,11 @@ static void pair_all(struct sequences left, void (*pair)(uint32_t, uint32_t, voi
     }
 }
 
-/* A copy, for the caller to free, without the tokens that nothing in `others` could pair with. */
+/* A copy, for store_free, without the tokens that nothing in `others` could pair with. */
 static struct token *keep_pairable(const struct token *tokens, uint32_t *count,
                                    const struct token *others, uint32_t other_count)
 {
-    struct token *kept = must_alloc(*count, sizeof *kept);
+    struct token *kept = store_alloc(*count, sizeof *kept);
     struct index_map keys = {0};
     uint32_t total = *count;
 
@@ -176,6 +177,6 @@ void sequence_pair(struct sequences sequences,
     sequences.a = a;
     sequences.b = b;
     pair_all(sequences, pair, closure);
-    free(a);
-    free(b);
+    store_free(a);
+    store_free(b);
 }

@@ -53,7 +53,7 @@ uint32_t survival_add_difference(struct survival *survival, const struct turn *t
     bool seen = kind == DIFFERENCE_SEEN;
     bool compared = seen || kind == DIFFERENCE_SLIGHT;
 
-    *APPEND(trail->differences, trail->count) = (struct difference){
+    *STORE_APPEND(trail->differences, trail->count) = (struct difference){
         .kind = kind,
         .op = turn->index,
         .region = region,
@@ -117,7 +117,7 @@ void survival_settle_inputs(struct survival *survival, struct turn *turn)
         const struct link *link = &turn->intake.links[i];
         struct difference *source = &trail->differences[link->difference];
 
-        *APPEND(trail->sources, trail->source_count) = *link;
+        *STORE_APPEND(trail->sources, trail->source_count) = *link;
         source->read |= link->direct && link->carries && turn->differs;
         source->healed |= link->consumes && turn->floats_agree && !turn->differs;
         source->absorbed |= link->consumes && link->carries && turn->floats_agree && !turn->differs;

@@ -118,8 +118,8 @@ uint32_t trail_first_buried(struct trail *trail)
 
 void trail_free(struct trail *trail)
 {
-    free(trail->differences);
-    free(trail->sources);
+    store_free(trail->differences);
+    store_free(trail->sources);
     index_map_free(&trail->exact);
     index_map_free(&trail->agreed);
     index_map_free(&trail->first_of_habit);

@@ -249,6 +249,7 @@ static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
     count_coverage(&verdict, &examination);
     notes_gather(&verdict, &examination);
 
+    verdict.readings = store_alloc(runs.replay->op_count, sizeof *verdict.readings);
     readings_keep(&examination, &verdict.readings);
     verdict.elements = examination.elements;
     verdict.steps = examination.examined ? runs.eager->ops[examination.examined - 1].step : 0;
@@ -358,7 +359,7 @@ void verdict_blame_offer(struct verdict *verdict, uint32_t offer)
 void verdict_free(struct verdict *verdict)
 {
     trail_free(&verdict->trail);
-    free(verdict->readings);
+    store_free(verdict->readings);
     free(verdict->hazards);
     hazards_free(&verdict->graph_hazards);
     free(verdict->unmatched);

@@ -21,14 +21,36 @@ static int by_context_and_time(const void *left, const void *right)
     return a->time != b->time ? order_of(a->time, b->time) : a->is_entry - b->is_entry;
 }
 
+/* That is the usual case, and needs no sorting. */
+static bool run_one_by_one(const struct run *run)
+{
+    struct index_map latest = {0}; /* by context: a launch plus 1 */
+    bool in_turn = true;
+
+    for (uint32_t i = 0; in_turn && i < run->launch_count; i++) {
+        const struct launch *launch = &run->launches[i];
+
+        if (launch->clock.begin >= launch->clock.end)
+            continue;
+        uint32_t *last = index_map_at(&latest, launch->context);
+
+        in_turn = !*last || run->launches[*last - 1].clock.end <= launch->clock.begin;
+        *last = i + 1;
+    }
+    index_map_free(&latest);
+    return in_turn;
+}
+
 void clocks_sweep(const struct run *run,
                   void (*visit)(uint32_t entering, const uint32_t *running, uint32_t running_count,
                                 void *closure),
                   void *closure)
 {
-    struct tick *ticks = must_alloc(run->launch_count, 2 * sizeof *ticks);
-    uint32_t *running = must_alloc(run->launch_count, sizeof *running);
-    uint32_t *places = must_alloc(run->launch_count, sizeof *places);
+    if (run_one_by_one(run))
+        return;
+    struct tick *ticks = store_alloc(run->launch_count, 2 * sizeof *ticks);
+    uint32_t *running = store_alloc(run->launch_count, sizeof *running);
+    uint32_t *places = store_alloc(run->launch_count, sizeof *places);
     uint32_t running_count = 0;
     size_t tick_count = 0;
 
@@ -45,7 +67,8 @@ void clocks_sweep(const struct run *run,
         uint32_t launch = ticks[i].launch;
 
         if (ticks[i].is_entry) {
-            visit(launch, running, running_count, closure);
+            if (running_count)
+                visit(launch, running, running_count, closure);
             places[launch] = running_count;
             running[running_count++] = launch;
         } else {
@@ -55,9 +78,9 @@ void clocks_sweep(const struct run *run,
             running[places[moved]] = moved;
         }
     }
-    free(ticks);
-    free(running);
-    free(places);
+    store_free(ticks);
+    store_free(running);
+    store_free(places);
 }
 
 /* Where several are running, they have been marked already. */
@@ -65,8 +88,8 @@ static void mark(uint32_t entering, const uint32_t *running, uint32_t running_co
 {
     struct run *run = closure;
 
-    if (running_count)
-        run->launches[entering].overlapped = run->launches[running[0]].overlapped = true;
+    (void)running_count;
+    run->launches[entering].overlapped = run->launches[running[0]].overlapped = true;
 }
 
 void clocks_mark_overlaps(struct run *run)

@@ -3,8 +3,8 @@
 
 #include "report/read/run.h"
 
-/* Calls `visit` for each launch that has a clock, in the order of their entries, with the launches
- * that were running then. Those are indices into the run's `launches`, in no order. */
+/* Calls `visit` for each launch that entered while others were running, in the order of their
+ * entries. Those are indices into the run's `launches`, in no order. */
 void clocks_sweep(const struct run *run,
                   void (*visit)(uint32_t entering, const uint32_t *running, uint32_t running_count,
                                 void *closure),

@@ -59,7 +59,7 @@ static void decode_region(struct decoder *decoder, const cJSON *object, struct r
     uint64_t id = field_count_or_zero(fields, object, "owner", UINT32_MAX);
     uint32_t *owner = index_map_at(&decoder->owners, id ? id : region->address | 2 * MAX_ADDRESS);
     if (!*owner) {
-        *APPEND(decoder->run->owner_ids, decoder->run->owner_count) = (uint32_t)id;
+        *STORE_APPEND(decoder->run->owner_ids, decoder->run->owner_count) = (uint32_t)id;
         *owner = decoder->run->owner_count;
     }
     region->owner = *owner - 1;
@@ -80,13 +80,13 @@ static uint64_t regions_at(const struct operation *op, struct offsets offsets)
 static struct site *decode_site(struct decoder *decoder, const cJSON *record)
 {
     struct fields *fields = &decoder->fields;
-    struct site *site = must_alloc(1, sizeof *site);
+    struct site *site = pool_alloc(&decoder->run->site_pool, 1, sizeof *site);
     struct operation *op = &site->op;
     const cJSON *regions = member(record, "regions");
     int count = cJSON_GetArraySize(regions);
     const cJSON *region;
 
-    *APPEND(decoder->run->sites, decoder->run->site_count) = site;
+    *STORE_APPEND(decoder->run->sites, decoder->run->site_count) = site;
     op->kind = field_word(fields, record, "kind", op_kind_names, OP_KIND_COUNT, true);
     op->incomplete = field_flag(record, "incomplete");
     op->host_address = field_id(fields, record, "host");
@@ -102,7 +102,7 @@ static struct site *decode_site(struct decoder *decoder, const cJSON *record)
     }
     if (!fields_require(fields, cJSON_IsArray(regions) && count <= MAX_REGIONS, "regions"))
         return site;
-    op->regions = must_alloc((size_t)count, sizeof *op->regions);
+    op->regions = pool_alloc(&decoder->run->region_pool, (size_t)count, sizeof *op->regions);
     cJSON_ArrayForEach(region, regions)
         decode_region(decoder, region, &op->regions[op->region_count++]);
     if (op->kind == OP_KERNEL && !fields->bad) {
@@ -168,11 +168,11 @@ static void decode_sightings(struct fields *fields, const cJSON *record, struct 
 static struct op *add_op(struct run *run, struct site *site, const cJSON *record)
 {
     struct launch *launch = &run->launches[run->launch_count - 1];
-    struct op *op = APPEND(run->ops, run->op_count);
+    struct op *op = STORE_APPEND(run->ops, run->op_count);
 
     *op = (struct op){
         .site = site,
-        .seen = must_alloc(site->op.region_count, sizeof *op->seen),
+        .seen = pool_alloc(&run->sighting_pool, site->op.region_count, sizeof *op->seen),
         .step = launch->step + site->steps_in,
         .launch = run->launch_count - 1,
         .replay = run->replays,
@@ -190,7 +190,7 @@ static struct launch *decode_launch(struct decoder *decoder, const cJSON *record
 {
     struct run *run = decoder->run;
     struct fields *fields = &decoder->fields;
-    struct launch *launch = APPEND(run->launches, run->launch_count);
+    struct launch *launch = STORE_APPEND(run->launches, run->launch_count);
     uint64_t step = field_count(fields, record, "step", MAX_COUNT);
     const cJSON *clock = member(record, "clock");
 

@@ -59,7 +59,7 @@ static void find_writes(struct run *run)
                 op->site->writes |= UINT64_C(1) << r;
     }
     share_writes(run);
-    run->owner_writers = must_alloc(run->owner_count, sizeof *run->owner_writers);
+    run->owner_writers = store_alloc(run->owner_count, sizeof *run->owner_writers);
     for (uint32_t i = 0; i < run->site_count; i++)
         for (uint32_t r = 0; r < run->sites[i]->op.region_count; r++)
             run->owner_writers[run->sites[i]->op.regions[r].owner] +=
@@ -120,7 +120,7 @@ static void find_steady_pointers(struct run *run)
 /* Both tables hold an operation's index plus 1, so that "none" comes out as NO_OP. */
 void flow_find_writers(struct run *run)
 {
-    uint32_t *by_owner = must_alloc(run->owner_count, sizeof *by_owner);
+    uint32_t *by_owner = store_alloc(run->owner_count, sizeof *by_owner);
     struct index_map by_pointer = {0};
 
     for (uint32_t i = 0; i < run->op_count; i++) {
@@ -142,7 +142,7 @@ void flow_find_writers(struct run *run)
                     *index_map_at(&by_pointer, op_region(op, r)->address) = i + 1;
     }
     index_map_free(&by_pointer);
-    free(by_owner);
+    store_free(by_owner);
 }
 
 static bool have_same_pointers(const struct op *a, const struct op *b)
@@ -199,7 +199,7 @@ static void merge_allocations(struct run *run)
 
 void flow_trace(struct run *run)
 {
-    run->owner_groupings = must_alloc(run->owner_count, sizeof *run->owner_groupings);
+    run->owner_groupings = store_alloc(run->owner_count, sizeof *run->owner_groupings);
     find_steady_pointers(run);
     graphs_survey(run);
     clocks_mark_overlaps(run);

@@ -1,9 +1,7 @@
 #include "report/read/index_map.h"
 
-#include <stdlib.h>
-
 #include "kernels/digest.h"
-#include "report/read/alloc.h"
+#include "report/read/store.h"
 
 struct index_slot {
     uint64_t key;
@@ -11,13 +9,17 @@ struct index_slot {
     bool used;
 };
 
+/* Keys that count up, as tensors' numbers do, lie together, so that a map in scratch memory is gone
+ * through page by page. A probe steps over such a run, and its odd stride reaches every slot. */
 static struct index_slot *slot_for(const struct index_map *map, uint64_t key)
 {
-    size_t at = position_key(key) >> 1;
+    enum { RUN = 256 };
+    size_t mask = map->capacity - 1;
+    size_t at = ((position_key(key / RUN) >> 1) + key % RUN) & mask;
 
-    while (map->slots[at % map->capacity].used && map->slots[at % map->capacity].key != key)
-        at++;
-    return &map->slots[at % map->capacity];
+    while (map->slots[at].used && map->slots[at].key != key)
+        at = (at + RUN + 1) & mask;
+    return &map->slots[at];
 }
 
 static void grow(struct index_map *map)
@@ -25,11 +27,11 @@ static void grow(struct index_map *map)
     struct index_map old = *map;
 
     map->capacity = old.capacity ? 2 * old.capacity : 64;
-    map->slots = must_alloc(map->capacity, sizeof *map->slots);
+    map->slots = store_alloc(map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].used)
             *slot_for(map, old.slots[i].key) = old.slots[i];
-    free(old.slots);
+    store_free(old.slots);
 }
 
 uint32_t *index_map_at(struct index_map *map, uint64_t key)
@@ -51,6 +53,6 @@ uint32_t index_map_get(const struct index_map *map, uint64_t key)
 
 void index_map_free(struct index_map *map)
 {
-    free(map->slots);
+    store_free(map->slots);
     *map = (struct index_map){0};
 }

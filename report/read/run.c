@@ -4,12 +4,9 @@
 
 void run_free(struct run *run)
 {
-    for (uint32_t i = 0; i < run->op_count; i++)
-        free(run->ops[i].seen);
-    for (uint32_t i = 0; i < run->site_count; i++) {
-        free(run->sites[i]->op.regions);
-        free(run->sites[i]);
-    }
+    pool_free(&run->site_pool);
+    pool_free(&run->region_pool);
+    pool_free(&run->sighting_pool);
     for (uint32_t i = 0; i < run->graph_count; i++) {
         free(run->graphs[i].sites);
         free(run->graphs[i].edges);
@@ -34,15 +31,15 @@ void run_free(struct run *run)
     process_free(&run->process);
     phases_free(&run->phases);
     releases_free(&run->releases);
-    free(run->ops);
-    free(run->launches);
-    free(run->sites);
+    store_free(run->ops);
+    store_free(run->launches);
+    store_free(run->sites);
     free(run->graphs);
     free(run->kernel_names);
     free(run->allocations);
-    free(run->owner_ids);
-    free(run->owner_writers);
-    free(run->owner_groupings);
+    store_free(run->owner_ids);
+    store_free(run->owner_writers);
+    store_free(run->owner_groupings);
     *run = (struct run){0};
 }
 

@@ -7,6 +7,7 @@
 #include "report/read/process.h"
 #include "report/read/releases.h"
 #include "report/read/scope.h"
+#include "report/read/store.h"
 #include "report/read/tracing.h"
 #include "report/read/values.h"
 #include "report/snapshot.h"
@@ -171,6 +172,11 @@ struct run {
     struct labels labels;
     struct phases phases;
     struct releases releases;
+
+    /* Apart, since most passes over a run need only some of them. */
+    struct pool site_pool;
+    struct pool region_pool;
+    struct pool sighting_pool;
 
     struct op *ops;
     uint32_t op_count;
