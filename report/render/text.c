@@ -343,7 +343,7 @@ void render_text(const struct ruling *ruling, FILE *out)
 
     print_verdict(out, heading, lead);
     free(heading);
-    if (ruling->of_folders)
+    if (ruling->of_folders && ruling->outcome != OUTCOME_MATCH)
         print_item(out, "report", must_format("%s", lead->runs.replay->path));
     print_other_ranks(out, ruling);
     for (uint32_t i = 0; i < ruling->note_count; i++)
