@@ -141,6 +141,14 @@ def test_a_16_bit_argument_is_shown_as_its_number(run, name):
     assert evidence.startswith("Argument 3 is 1.25 in the eager run and 1 in the graph")
 
 
+@pytest.mark.standin
+def test_a_hazard_is_the_cause_where_no_probe_leads_to_it(gpu):
+    command, env = (BUILD / "tests/corpus/corpus", "shared_scratch"), {"PHASESHIM_LEVEL": "trace"}
+    answer = compare(*(gpu.record(*command, mode, env=env).report for mode in ("eager", "replay")))
+    assert answer["verdict"] == "diverged", answer
+    assert [root["cause"] for root in answer["findings"]] == ["race"]
+
+
 def test_a_stale_host_source_is_named_by_digests_too(gpu):
     command, env = (BUILD / "tests/corpus/corpus", "shared_staging"), {"PHASESHIM_LEVEL": "digest"}
     answer = compare(*(gpu.record(*command, mode, env=env).report for mode in ("eager", "replay")))

@@ -90,7 +90,10 @@ def run(module_gpu):
 def test_correct_program_matches(run, name):
     eager, replay = run(name, "eager"), run(name, "replay")
     answer = compare(eager.report, replay.report)
-    assert answer["verdict"] == "match", answer
+    # Its table is freed under the graph, and only by chance comes back to the same address.
+    hazards = [("freed-memory", 3)] if name in ("expandable_segments", "malloc_async") else []
+    assert answer["verdict"] == ("hazard" if hazards else "match"), answer
+    assert [(each.get("hazard"), each["replay"]) for each in answer["findings"]] == hazards
     assert answer["coverage"]["unchecked"] == 0 or name == "malloc_async", answer
     assert not Recording(eager.report).of_type("replay")
     assert len(Recording(replay.report).of_type("replay")) == PROGRAMS[name].replays

@@ -71,6 +71,15 @@ static bool is_same_place(const struct run *run, const struct op *a, const struc
            a->site->label.source == b->site->label.source;
 }
 
+/* One line binds many inputs anew at once, as in loading a checkpoint. */
+static bool are_rebound_together(const struct finding *a, const struct finding *b)
+{
+    return a->cause == CAUSE_STALE_POINTER && b->cause == CAUSE_STALE_POINTER && a->origin.op &&
+           b->origin.op && a->origin.op->site->label.source &&
+           a->origin.op->site->label.source == b->origin.op->site->label.source &&
+           a->origin.op->step == b->origin.op->step;
+}
+
 static bool repeats_a_finding(const struct verdict *verdict, const struct diagnosis *diagnoses,
                               const struct finding *finding)
 {
@@ -84,6 +93,7 @@ static bool repeats_a_finding(const struct verdict *verdict, const struct diagno
 
         if (known->replay->site == finding->replay->site ||
             (known->origin.op && known->origin.op == finding->origin.op) ||
+            are_rebound_together(known, finding) ||
             (related && (diagnoses[n].subject == diagnoses[count].subject ||
                          is_same_place(verdict->runs.replay, known->replay, finding->replay))))
             return true;

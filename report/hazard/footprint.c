@@ -121,6 +121,8 @@ static void add_launch(const struct branches *branches, struct node_use *access,
     for (uint64_t word = 0; word < smaller(words, access->region->size / WORD); word++) {
         access->written_words += mine[word] && !access->written[word];
         access->written[word] |= mine[word];
+        access->kept_data |=
+            !access->written[word] && load_bits(change.after.data, word * WORD, WORD);
     }
     free(mine);
     change_free(&change);
@@ -227,6 +229,15 @@ bool writes_all(const struct branches *branches, struct node_use *writer, struct
 
     return (declared.begin <= bytes.begin && bytes.end <= declared.end) ||
            (words && words_written(writer, bytes) >= words - words / UNCHANGED_SHARE);
+}
+
+bool writes_all_but_zeros(const struct branches *branches, struct node_use *writer,
+                          struct span bytes)
+{
+    trace(branches, writer);
+    return op_kind(writer->op) == OP_KERNEL && !writer->kept_data && !writer->use.synchronises &&
+           writer->extent.begin <= bytes.begin && bytes.end <= writer->extent.end &&
+           words_written(writer, bytes) && has_thread_per_element(branches->run, writer);
 }
 
 bool write_same_word(const struct branches *branches, struct node_use *a, struct node_use *b)

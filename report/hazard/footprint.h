@@ -14,6 +14,7 @@ struct node_use {
     struct use use;
     uint8_t *written; /* a byte for each word of the region, once it has been traced */
     uint64_t written_words;
+    bool kept_data; /* it was seen to leave a word alone that is not zero */
     bool traced;
 };
 
@@ -38,6 +39,11 @@ void footprints_free(struct footprints *footprints);
 /* Whether the writer surely writes some of `bytes`, or as good as all of them. */
 bool writes_some(const struct branches *branches, struct node_use *writer, struct span bytes);
 bool writes_all(const struct branches *branches, struct node_use *writer, struct span bytes);
+
+/* Whether it has a thread for each element, and those that it was not seen to change are zeros, as
+ * a ReLU stores over zeros. */
+bool writes_all_but_zeros(const struct branches *branches, struct node_use *writer,
+                          struct span bytes);
 
 /* Whether probes saw both write the same word. */
 bool write_same_word(const struct branches *branches, struct node_use *a, struct node_use *b);

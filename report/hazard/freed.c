@@ -53,39 +53,6 @@ static uint32_t count_starting_by(const struct ledger *ledger, uint64_t address)
     return low;
 }
 
-static bool writes_into(const struct op *op, const struct region *region)
-{
-    for (uint32_t r = 0; !in_graph(op) && r < region_count(op); r++)
-        if (has_bit(op->site->writes, r) &&
-            !is_empty(span_common(certain_span(op, r), region_span(region))))
-            return true;
-    return false;
-}
-
-/* Whether, before each later launch, the address was last given the very upload that it had before
- * the release. A program that unloads a table and checks where it comes back does that. */
-static bool is_reloaded(const struct run *run, const struct site *site, const struct region *region,
-                        const struct release *release)
-{
-    const struct op *original = NULL;
-    bool restored = false;
-
-    for (const struct op *op = run->ops; op < run->ops + run->op_count; op++) {
-        bool later = op->launch >= release->at.launches;
-
-        if (later && op->site == site && !restored)
-            return false;
-        if (!writes_into(op, region))
-            continue;
-        bool is_upload = op_kind(op) == OP_UPLOAD && op_region(op, 0)->address == region->address;
-
-        if (!later)
-            original = is_upload ? op : NULL;
-        restored = later && is_upload && original && op->fingerprint == original->fingerprint;
-    }
-    return true;
-}
-
 static void report(struct survey *survey, const struct site *site, uint32_t index,
                    const struct release *release)
 {
@@ -117,8 +84,6 @@ static void report(struct survey *survey, const struct site *site, uint32_t inde
 
     if (!hazard)
         return;
-    if (hazard->op && !use.writes && is_reloaded(survey->run, site, region, release))
-        hazard->doubt = "the same data has been uploaded to that address again";
     hazard->bytes = release->kind == RELEASE_BLOCK
                         ? release->bytes
                         : graph_extent(&survey->run->graphs[site->graph - 1], region);

@@ -60,8 +60,9 @@ static bool writes_what_it_uses(const struct branches *branches, struct node_use
         return true;
     if (op_kind(other->op) == OP_KERNEL)
         return writes_all(branches, writer, extent) ||
-               (other->use.writes && op_kind(writer->op) == OP_KERNEL &&
-                write_same_word(branches, writer, other));
+               (other->use.writes
+                    ? op_kind(writer->op) == OP_KERNEL && write_same_word(branches, writer, other)
+                    : writes_all_but_zeros(branches, writer, extent));
     if (other->region->access == ACCESS_WRITE)
         return writes_some(branches, writer, extent);
     return writes_some(branches, writer, (struct span){extent.begin, extent.begin + 1}) ||

@@ -16,6 +16,21 @@ static struct span extent_of(const struct run *run, const struct op *op,
                         : region_span(region);
 }
 
+/* Without probes, no bytes lead from a wrong copy to the host back to a node. */
+static const struct graph_hazard *hazard_in_force(const struct graph_hazards *hazards,
+                                                  const struct finding *finding)
+{
+    uint32_t replay = finding->replay->replay;
+
+    if (finding->cause != CAUSE_UNKNOWN || op_kind(finding->replay) != OP_DOWNLOAD ||
+        finding->inputs.replay_writer.seen)
+        return NULL;
+    for (uint32_t i = 0; i < hazards->finding_count; i++)
+        if (hazards->items[i].replay <= replay && replay <= hazards->items[i].last_replay)
+            return &hazards->items[i];
+    return NULL;
+}
+
 static const struct graph_hazard *hazard_behind(const struct verdict *verdict,
                                                 const struct finding *finding)
 {
@@ -24,7 +39,9 @@ static const struct graph_hazard *hazard_behind(const struct verdict *verdict,
 
     if (inputs->state == INPUTS_DIFFER && inputs->replay_region)
         bytes = extent_of(verdict->runs.replay, finding->replay, inputs->replay_region);
-    return hazard_on(&verdict->graph_hazards, finding->replay, bytes);
+    const struct graph_hazard *hazard = hazard_on(&verdict->graph_hazards, finding->replay, bytes);
+
+    return hazard ? hazard : hazard_in_force(&verdict->graph_hazards, finding);
 }
 
 /* A hazard has a node in its graph's first launch, and the victim may be in a later one. */
@@ -69,10 +86,33 @@ static void name_cause(struct verdict *verdict, struct finding *finding)
     free(finding->evidence);
     free(finding->advice);
     finding->evidence = is_its_own ? must_format("%s", hazard->evidence)
-                                   : must_format("See %s. %s", name, hazard->evidence);
+                                   : must_format("It goes back to %s. %s", name, hazard->evidence);
     finding->advice = must_format("%s", hazard->advice);
     free(name);
     hazards_withdraw(&verdict->graph_hazards, hazard);
+}
+
+static bool repeats_a_hazard(const struct verdict *verdict, uint32_t number)
+{
+    const struct graph_hazard *own = hazard_behind(verdict, nth_finding(verdict, number));
+
+    for (uint32_t n = 0; own && !own->doubt && n < number; n++) {
+        const struct graph_hazard *known = hazard_behind(verdict, nth_finding(verdict, n));
+
+        if (known && known->kind == own->kind && known->family == own->family)
+            return true;
+    }
+    return false;
+}
+
+static void fold_findings_of_one_hazard(struct verdict *verdict)
+{
+    for (uint32_t i = verdict->further_count; i-- > 0;)
+        if (repeats_a_hazard(verdict, i + 1)) {
+            finding_free(&verdict->further[i]);
+            memmove(&verdict->further[i], &verdict->further[i + 1],
+                    (--verdict->further_count - i) * sizeof *verdict->further);
+        }
 }
 
 static void note_doubts(struct verdict *verdict)
@@ -100,6 +140,7 @@ void hazards_judge(struct verdict *verdict)
     struct runs runs = verdict->runs;
 
     verdict->graph_hazards = hazards_find(runs.replay, is_alone(runs) ? NULL : runs.eager);
+    fold_findings_of_one_hazard(verdict);
     for (uint32_t n = 0; n < finding_count(verdict); n++)
         name_cause(verdict, n ? &verdict->further[n - 1] : &verdict->finding);
     note_doubts(verdict);

@@ -34,6 +34,7 @@
 #include "shrunk_batch.cuh"
 #include "sticky_maximum.cuh"
 #include "token_pool.cuh"
+#include "unawaited_gate.cuh"
 #include "unordered_clear.cuh"
 #include "upper_bound_grid.cuh"
 
@@ -74,6 +75,7 @@ int main(int argc, char **argv)
         {"shrunk_batch", shrunk_batch::run},
         {"half_gain", half_gain::run},
         {"indexed_log", indexed_log::run},
+        {"unawaited_gate", unawaited_gate::run},
     };
     if (argc < 3 || !programs.count(argv[1])) {
         fprintf(stderr, "usage: %s PROGRAM eager|replay [fixed]\n", argv[0]);

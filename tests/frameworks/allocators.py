@@ -1,8 +1,8 @@
 """A table is unloaded and loaded again under a live graph, with PYTORCH_ALLOC_CONF's allocator.
 
 Each time its memory goes back to the driver. Before the third step it returns to its old address,
-so the graph stays right. Before the fifth another tensor takes that address, and the step must be
-captured again. With `bug` it is not.
+so the values stay right, though that is a hazard. Before the fifth another tensor takes that
+address, and the step must be captured again. With `bug` it is not.
 """
 
 import json
