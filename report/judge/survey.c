@@ -177,7 +177,7 @@ static void carry_on(struct surveyor *surveyor, const struct op *op)
     for (uint32_t r = 0; r < region_count(op); r++) {
         uint32_t latest = index_map_get(&surveyor->latest, place_of_output(place, op, r));
 
-        if (!latest)
+        if (!latest || !survey->samples)
             continue;
         struct spread last = survey->samples[latest - 1].pooled;
 
