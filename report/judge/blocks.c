@@ -6,14 +6,14 @@
 #include "report/judge/compare_parts.h"
 #include "report/judge/parallel.h"
 
-/* A fused multiply-add would round otherwise than the scalar code. GCC makes none in ISO C. */
+/* Only what the scalar code fuses may be fused. GCC keeps to that in ISO C. */
 #ifdef __clang__
 #pragma STDC FP_CONTRACT OFF
 #endif
 
-#define AVX2 __attribute__((target("avx2,f16c,popcnt")))
+#define AVX2 __attribute__((target("avx2,fma,f16c,popcnt")))
 
-/* About 0.3 ms of work, and so worth a thread. */
+/* About 0.2 ms of work, and so worth a thread. */
 enum { BLOCKS_PER_THREAD = 2048 };
 
 struct job {
@@ -21,6 +21,33 @@ struct job {
     double rms;
     struct tolerance tolerance;
 };
+
+/* One block of one array as float32. What the mask leaves out is 0, and so changes no sum. */
+struct staged {
+    const float *values;
+    size_t count;
+    size_t width;    /* of an element in the array */
+    uintptr_t ahead; /* where a block lies that is soon to be staged, or may lie */
+    uint32_t selected;
+    _Alignas(64) float room[BLOCK_ELEMENTS];
+};
+
+/* The loops read from the cache, and would leave the memory idle meanwhile. */
+static inline void fetch_ahead(const struct staged *block, size_t index)
+{
+    __builtin_prefetch((const void *)(block->ahead + index * block->width));
+}
+
+/* A quotient and a product round otherwise, so near the tolerance each element is tested. */
+static inline bool is_surely_past(struct tolerance tolerance, const struct block_errors *errors)
+{
+    return tolerance.absolute == 0 && errors->relative > tolerance.relative * (1 + 1e-12);
+}
+
+static inline bool is_surely_within(struct tolerance tolerance, const struct block_errors *errors)
+{
+    return errors->relative < tolerance.relative * (1 - 1e-12);
+}
 
 AVX2 static inline double largest_of_four(__m256d four)
 {
@@ -37,8 +64,15 @@ AVX2 static inline double largest_of_four(__m256d four)
 #define V(name) _mm256_##name
 #define LOAD_FLOATS _mm_loadu_ps
 #define LARGEST largest_of_four
+#define LARGER_SIZE(size, x) _mm256_max_pd(size, ABS(x))
+#define LARGER_SIZE_IF(size, x, a, test, b)                                                        \
+    LARGER_SIZE(size, _mm256_and_pd(x, _mm256_cmp_pd(a, b, test)))
+#define FLOATS __m256
+#define LOAD_HALVES _mm_loadu_si128
+#define ANY(lanes) _mm256_movemask_epi8((__m256i)(lanes))
 #include "report/judge/blocks_vector.h"
 
+#define LARGER_WITHOUT_SIGN 0xb
 #define NAMED(name) name##_avx512
 #define TARGET __attribute__((target("avx512f,avx512dq")))
 #define WIDTH 8
@@ -47,12 +81,18 @@ AVX2 static inline double largest_of_four(__m256d four)
 #define V(name) _mm512_##name
 #define LOAD_FLOATS _mm256_loadu_ps
 #define LARGEST _mm512_reduce_max_pd
+#define LARGER_SIZE(size, x) _mm512_range_pd(size, x, LARGER_WITHOUT_SIGN)
+#define LARGER_SIZE_IF(size, x, a, test, b)                                                        \
+    _mm512_mask_range_pd(size, _mm512_cmp_pd_mask(a, b, test), size, x, LARGER_WITHOUT_SIGN)
+#define FLOATS __m512
+#define LOAD_HALVES _mm256_loadu_si256
+#define ANY(lanes) _mm512_movepi32_mask((__m512i)(lanes))
 #include "report/judge/blocks_vector.h"
 
 /* Every CPU with AVX2 has F16C too. */
 enum vectors vectors_available(void)
 {
-    if (!__builtin_cpu_supports("avx2"))
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return VECTORS_NONE;
     return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? VECTORS_AVX512
                                                                                    : VECTORS_AVX2;
@@ -69,13 +109,6 @@ AVX2 static inline __m256i load_eight(const uint8_t *bytes, uint32_t width)
                                   : _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)bytes));
 }
 
-/* One block of one array as float32, with 0 for what the mask leaves out. */
-struct staged {
-    const float *values;
-    uint32_t selected;
-    _Alignas(64) float room[BLOCK_ELEMENTS];
-};
-
 AVX2 static void stage(const struct float_arrays *arrays, const void *array, uint64_t block,
                        uint32_t count, struct staged *staged)
 {
@@ -86,9 +119,8 @@ AVX2 static void stage(const struct float_arrays *arrays, const void *array, uin
     uint32_t selected = count;
 
     if (arrays->dtype == DTYPE_BFLOAT16)
-        for (size_t i = 0; i < count; i += 8)
-            _mm256_store_si256((void *)(staged->room + i),
-                               _mm256_slli_epi32(load_eight(bytes + 2 * i, 2), 16));
+        (arrays->vectors == VECTORS_AVX512 ? widen_bfloat16_avx512
+                                           : widen_bfloat16_avx2)(bytes, count, staged->room);
     else if (arrays->dtype == DTYPE_FLOAT16)
         for (size_t i = 0; i < count; i += 8)
             _mm256_store_ps(staged->room + i,
@@ -103,6 +135,9 @@ AVX2 static void stage(const struct float_arrays *arrays, const void *array, uin
         selected -= (uint32_t)__builtin_popcount((unsigned)_mm256_movemask_ps(left_out));
     }
     staged->values = mask ? staged->room : values;
+    staged->count = count;
+    staged->width = width;
+    staged->ahead = (uintptr_t)bytes + 2 * BLOCK_ELEMENTS * width;
     staged->selected = selected;
 }
 
@@ -120,8 +155,7 @@ static void measure_scale(uint64_t block, const void *closure)
 
     stage(arrays, arrays->eager, block, count, &eager);
     *scale = (struct block_scale){.selected = eager.selected};
-    (arrays->vectors == VECTORS_AVX512 ? scale_of_avx512 : scale_of_avx2)(eager.values, count,
-                                                                          scale);
+    (arrays->vectors == VECTORS_AVX512 ? scale_of_avx512 : scale_of_avx2)(&eager, scale);
 }
 
 static void measure_errors(uint64_t block, const void *closure)
@@ -142,8 +176,8 @@ static void measure_errors(uint64_t block, const void *closure)
         memcmp((const void *)eager.values, (const void *)replay.values, count * sizeof(float)) != 0;
     errors->is_plain = true;
     if (errors->any_differs)
-        (arrays->vectors == VECTORS_AVX512 ? errors_of_avx512 : errors_of_avx2)(
-            eager.values, replay.values, count, job, errors);
+        (arrays->vectors == VECTORS_AVX512 ? errors_of_avx512 : errors_of_avx2)(&eager, &replay,
+                                                                                job, errors);
 }
 
 static uint64_t blocks_in(uint64_t count)

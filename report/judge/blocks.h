@@ -8,7 +8,7 @@
 
 /* A block's sums are taken in so many lanes, by the element's place, by scalar and vector code
  * alike. Their rounding is therefore the same on every CPU and with any number of threads. */
-enum { BLOCK_ELEMENTS = 512, SUM_LANES = 8 };
+enum { BLOCK_ELEMENTS = 512, SUM_LANES = 16 };
 
 /* Attention masks are numbers below this. They would swamp the RMS and hide every error. */
 #define MASK_LEVEL (-5000.0)
@@ -18,7 +18,7 @@ enum vectors { VECTORS_NONE, VECTORS_AVX2, VECTORS_AVX512 };
 /* The widest that this CPU has. */
 enum vectors vectors_available(void);
 
-/* Of a block's eager elements. Plain: all are finite, and none is a mask. */
+/* Of a block's eager elements. Plain: all are zeros or normal numbers, and none is a mask. */
 struct block_scale {
     double squares;
     double fourth_powers;
@@ -67,6 +67,9 @@ void blocks_measure_errors(const struct float_arrays *arrays, uint64_t count, do
 
 static inline double sum_of_lanes(const double lanes[SUM_LANES])
 {
-    return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) +
-           ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+    double quarters[4];
+
+    for (int i = 0; i < 4; i++)
+        quarters[i] = (lanes[i] + lanes[i + 8]) + (lanes[i + 4] + lanes[i + 12]);
+    return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
 }

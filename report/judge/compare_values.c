@@ -95,7 +95,8 @@ static void add_values(struct scan *scan, struct span block, struct scale *scale
             scale->counts[masked]++;
             scale->exponents += value != 0 && !masked ? ilogb(value) : 0;
             scale->nonzero += value != 0 && !masked;
-            fourth_powers[i % SUM_LANES] += masked ? 0 : square * square;
+            if (!masked)
+                fourth_powers[i % SUM_LANES] = fma(square, square, fourth_powers[i % SUM_LANES]);
         }
         scan->result.error.has_negatives |= value < 0;
         scan->result.error.exceeds_one |= value > 1;
@@ -180,8 +181,8 @@ static enum agreement judge_float(struct scan *scan, double eager, double replay
     profile->scaled = fmax(profile->scaled, scaled);
     if (eager >= MASK_LEVEL) {
         profile->absolute = fmax(profile->absolute, error);
-        sums->times_values[lane] += (replay - eager) * eager;
-        sums->squares[lane] += error * error;
+        sums->times_values[lane] = fma(replay - eager, eager, sums->times_values[lane]);
+        sums->squares[lane] = fma(error, error, sums->squares[lane]);
     }
     if (error <= tolerance->absolute + tolerance->relative * magnitude)
         return WITHIN_TOLERANCE;
