@@ -6,3 +6,5 @@ custom_target('kernels.ptx',
 foreach name : ['bandwidth', 'decoder', 'launches']
   executable(name, name + '.c', dependencies: program_support, link_depends: driver_to_build)
 endforeach
+
+shared_module('comparing', 'comparing.c', dependencies: report_judging)
