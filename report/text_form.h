@@ -1,0 +1,14 @@
+/* report/text_form.h: what every reader of JSON checks before it trusts a parser with the text. */
+#pragma once
+
+#include <stddef.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define WHITESPACE " \t\r\n"
+
+/* What a file that starts like this is and what to do, as in "is UTF-16; convert it to UTF-8". NULL
+ * if it is none of the forms that are known not to be read. */
+const char *text_refuse_form(const char *head, size_t size);
+
+/* The bracket that first nests deeper than MAX_JSON_DEPTH, or NULL. */
+const char *text_too_deep(const char *text, const char *end);
