@@ -12,3 +12,6 @@ if not get_option('tests').disabled()
   subdir('harmless')
   subdir('frameworks')
 endif
+if cc.get_id() == 'clang'
+  subdir('fuzz')
+endif
