@@ -5,6 +5,8 @@
 #include "shim/recorder.h"
 #include "shim/tracing/tracing.h"
 
+static atomic_bool kernels_lock_host_out;
+
 static cJSON *range_record(const char *type, struct range range)
 {
     cJSON *record = report_record(type);
@@ -64,9 +66,16 @@ struct memory lifetime_managed(struct range range, struct place place, unsigned 
     recorder_check(driver.cuDeviceGetAttribute(
                        &concurrent, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, place.device),
                    "tell how the GPU shares managed memory");
-    if (!concurrent)
+    if (!concurrent) {
         memory.devices = flags == CU_MEM_ATTACH_GLOBAL ? device_bit(place.device) : 0;
+        kernels_lock_host_out = true;
+    }
     return memory;
+}
+
+bool lifetime_kernels_lock_host_out(void)
+{
+    return kernels_lock_host_out;
 }
 
 void lifetime_grant(struct range range, uint64_t devices)

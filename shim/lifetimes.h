@@ -14,6 +14,13 @@ bool lifetime_find_place(uint64_t address, struct place *place);
 /* Managed memory that is first attached as `flags` say. */
 struct memory lifetime_managed(struct range range, struct place place, unsigned flags);
 
+/* Whether the program has had managed memory that the host cannot touch while any kernel runs. Work
+ * without a kernel must then get none of the shim's. Takes no lock. */
+bool lifetime_kernels_lock_host_out(void);
+
+#define NO_ASSERT_BESIDE_MANAGED                                                                   \
+    "a phase assert on work without a kernel would lock the host out of managed memory"
+
 void lifetime_grant(struct range range, uint64_t devices);
 
 /* Another process can now read and write the range. */

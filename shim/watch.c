@@ -9,6 +9,7 @@
 #include "shim/float_mode.h"
 #include "shim/graph/capture.h"
 #include "shim/images.h"
+#include "shim/lifetimes.h"
 #include "shim/probe_launch.h"
 #include "shim/recorder.h"
 #include "shim/rest.h"
@@ -110,6 +111,12 @@ static struct plan *plan_probes(struct watch *watch, struct work *work)
         recorder_stop(
             "no phase assert can be put on a stream of a context that no thread has used");
         watch->asserts.count = 0;
+    }
+    if (!work->kernel && lifetime_kernels_lock_host_out()) {
+        if (watch->asserts.count)
+            recorder_stop(NO_ASSERT_BESIDE_MANAGED);
+        watch->asserts.count = 0;
+        return NULL;
     }
     if (host_sees_it(work, watch->blocking) ||
         !(scope != PLAN_DOWNLOADS || work->op.kind == OP_DOWNLOAD || watch->asserts.count))

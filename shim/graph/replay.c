@@ -2,6 +2,7 @@
 
 #include "shim/driver.h"
 #include "shim/graph/bracket.h"
+#include "shim/lifetimes.h"
 #include "shim/needs.h"
 #include "shim/recorder.h"
 #include "shim/rest.h"
@@ -254,10 +255,20 @@ static void check_needs(struct shadow *shadow, const struct names *names)
     recorder_settle();
 }
 
+static bool would_lock_host_out(const struct graph_outline *outline)
+{
+    if (!lifetime_kernels_lock_host_out())
+        return false;
+    for (uint32_t i = 0; i < outline->node_count; i++)
+        if (outline->nodes[i].type == CU_GRAPH_NODE_TYPE_KERNEL && !outline->nodes[i].disabled)
+            return false;
+    return true;
+}
+
 /* Sets the bracket's entry, unless the recording has stopped. Gives the exec to launch in place of
  * the program's, or NULL. */
-static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUstream stream,
-                                struct bracket *bracket)
+static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, bool may_probe,
+                                CUstream stream, struct bracket *bracket)
 {
     struct probed_graph *probed = NULL;
     struct names names = names_of_call(NULL);
@@ -272,7 +283,7 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, CUst
     check_needs(shadow, &names);
     if (!in_own_context)
         give_up_probing(shadow, &names);
-    else if (shadow->context->has_probes && create_event(shadow))
+    else if (may_probe && create_event(shadow))
         probed = shadow_prepare(shadow, scope);
     queue_replay(shadow, probed, stream, &names, bracket);
     bracket->runs_probed_exec = probed && probed->exec && bracket->entry && bracket->entry->plan;
@@ -294,8 +305,10 @@ static CUresult launch_recorded(const struct call *call, CUgraphExec exec, CUstr
     struct bracket bracket = {.shadow = shadow};
     bool in_own_context = context == shadow->context;
     bool pushed = in_own_context && context_enter(context);
-    CUgraphExec probed = begin_replay(shadow, in_own_context, explicit, &bracket);
-    bool brackets = bracket.entry && in_own_context && context->has_probes;
+    bool locks_out = would_lock_host_out(shadow->mirror.outline);
+    bool may_probe = in_own_context && context->has_probes && !locks_out;
+    CUgraphExec probed = begin_replay(shadow, in_own_context, may_probe, explicit, &bracket);
+    bool brackets = bracket.entry && may_probe;
     bool opened = brackets && bracket_open(&bracket);
     /* If it does not go in, nothing of the program's has. */
     bool launched =
@@ -303,6 +316,8 @@ static CUresult launch_recorded(const struct call *call, CUgraphExec exec, CUstr
         recorder_check(driver.cuGraphLaunch(probed, explicit), "launch a graph with probes");
 
     context_leave(pushed);
+    if (locks_out && (bracket.asserts.count || shadow->has_node_asserts))
+        recorder_stop(NO_ASSERT_BESIDE_MANAGED);
     CUresult result = launched ? CUDA_SUCCESS : REAL(call, cuGraphLaunch)(exec, stream);
 
     stream_heed_answer(STREAM_RUNNING, result);

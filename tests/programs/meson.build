@@ -34,6 +34,7 @@ foreach name, sources : {
   'foreign_stream': [],
   'graph_lifetimes': [],
   'loaded_images': [],
+  'managed_beside_copies': [],
   'many_graphs': [],
   'overlapping_graphs': [],
   'nvtx_ranges': [],
