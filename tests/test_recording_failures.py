@@ -221,6 +221,14 @@ def test_driver_12_4_is_enough(gpu, mode):
 
 
 @pytest.mark.standin
+def test_a_later_drivers_type_of_node_is_not_passed_over(gpu):
+    _, recording = record_unharmed(gpu, *PIPELINE, env={"STANDIN_BATCH_NODES": 1})
+    assert [op["kind"] for op in recording.operations if op.get("replay") == 1][-1] == "other"
+    (gap,) = recording.gaps
+    assert "type of node that is newer" in gap
+
+
+@pytest.mark.standin
 def test_an_older_driver_is_refused_in_one_line(gpu):
     run, recording = record_unharmed(gpu, *PIPELINE, env={"STANDIN_DRIVER_VERSION": 12020})
     (line,) = run.stderr.splitlines()

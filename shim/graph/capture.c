@@ -63,7 +63,7 @@ CUgraph capture_body(CUgraphNode node, uint32_t index)
 static bool is_operation(CUgraphNode node, CUgraphNodeType type)
 {
     return type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
-           type == CU_GRAPH_NODE_TYPE_MEMSET ||
+           type == CU_GRAPH_NODE_TYPE_MEMSET || is_unknown_node_type(type) ||
            (type == CU_GRAPH_NODE_TYPE_CONDITIONAL && !capture_body(node, 0));
 }
 

@@ -36,3 +36,9 @@ struct work *capture_describe(CUgraphNode node, CUgraphNodeType type, struct pla
 
 /* The graph's nodes, for the caller to free; NULL on failure. */
 CUgraphNode *graph_list_nodes(CUgraph graph, size_t *count);
+
+/* Later drivers add types, such as a batch of copies, any of which may go to the host. */
+static inline bool is_unknown_node_type(CUgraphNodeType type)
+{
+    return type > CU_GRAPH_NODE_TYPE_CONDITIONAL;
+}

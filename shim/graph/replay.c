@@ -2,6 +2,7 @@
 
 #include "shim/driver.h"
 #include "shim/graph/bracket.h"
+#include "shim/graph/capture.h"
 #include "shim/lifetimes.h"
 #include "shim/needs.h"
 #include "shim/recorder.h"
@@ -67,6 +68,19 @@ static void find_asserts(struct shadow *shadow)
     shadow->launch_trigger = asserts_for_graph(outline, shadow->number);
 }
 
+/* Needs the lock. */
+static void note_unknown_nodes(const struct graph_outline *outline)
+{
+    static bool noted;
+
+    for (uint32_t i = 0; !noted && i < outline->node_count; i++) {
+        noted = is_unknown_node_type(outline->nodes[i].type) && !outline->nodes[i].disabled;
+        if (noted)
+            recorder_note_locked(gap_record("a graph has a type of node that is newer than this "
+                                            "phaseshim, and whose work is not recorded"));
+    }
+}
+
 /* At an outline's first launch. False if the recording has stopped. Needs the lock. */
 static bool describe_graph(struct shadow *shadow)
 {
@@ -75,6 +89,7 @@ static bool describe_graph(struct shadow *shadow)
     if (shadow->described_id == outline->id)
         return true;
     asserts_note_replay();
+    note_unknown_nodes(outline);
     if (!outline->works && !outline_settle(outline))
         recorder_stop(OUT_OF_MEMORY);
     struct queue_entry *entry = recorder_open_entry(ENTRY_GRAPH);

@@ -9,6 +9,7 @@
 #include "handlers.h"
 #include "launch.h"
 #include "pool.h"
+#include "settings.h"
 
 static CUresult prepare_kernel(const CUDA_KERNEL_NODE_PARAMS_v3 *given,
                                struct kernel_attributes attributes, struct operation **out)
@@ -198,17 +199,27 @@ CUresult on_cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *params)
     return CUDA_SUCCESS;
 }
 
+static CUgraphNodeType type_as_told(CUgraphNode node)
+{
+    /* CU_GRAPH_NODE_TYPE_MEMCPY_BATCH, from a later header. */
+    const CUgraphNodeType batch = 14;
+
+    return settings()->copies_are_batches && node_type(node) == CU_GRAPH_NODE_TYPE_MEMCPY
+               ? batch
+               : node_type(node);
+}
+
 CUresult on_cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
 {
     if (!type || !object_is(node, OBJECT_NODE))
         return CUDA_ERROR_INVALID_VALUE;
-    *type = node_type(node);
+    *type = type_as_told(node);
     return CUDA_SUCCESS;
 }
 
 static CUresult check_access(CUgraphNode node, CUgraphNodeType type, const void *value)
 {
-    return value && object_is(node, OBJECT_NODE) && node_type(node) == type
+    return value && object_is(node, OBJECT_NODE) && type_as_told(node) == type
                ? CUDA_SUCCESS
                : CUDA_ERROR_INVALID_VALUE;
 }

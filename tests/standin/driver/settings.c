@@ -66,6 +66,7 @@ static void read_settings(void)
         (int)number_setting("STANDIN_DRIVER_VERSION", NEWEST_DRIVER, OLDEST_DRIVER, NEWEST_DRIVER);
     current.devices = (int)number_setting("STANDIN_DEVICES", 1, 1, MAX_DEVICES);
     current.concurrent_managed_access = number_setting("STANDIN_CONCURRENT_MANAGED", 1, 0, 1);
+    current.copies_are_batches = number_setting("STANDIN_BATCH_NODES", 0, 0, 1);
     current.counters_path = text_setting("STANDIN_COUNTERS");
     current.touches_path = text_setting("STANDIN_TOUCHES");
     if (failure)

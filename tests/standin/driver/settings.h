@@ -13,6 +13,7 @@ struct settings {
     int driver_version;
     int devices; /* in the machine, visible or not */
     bool concurrent_managed_access;
+    bool copies_are_batches;
     const char *counters_path; /* NULL if none */
     const char *touches_path;  /* NULL if none */
     const char *failing_call;  /* NULL if none */
