@@ -56,6 +56,8 @@ static cJSON *current_settings(void)
         json_put(object, "arm", json_text(settings.arming));
     if (settings.step_kernel)
         json_put(object, "step_kernel", json_text(settings.step_kernel));
+    if (settings.skips_copies)
+        json_put(object, "copies", json_text("off"));
     json_put(object, "adapter", json_text(settings.adapter ? "auto" : "off"));
     json_put(object, "signatures", json_text(settings.signatures ? "auto" : "off"));
     json_put(object, "ring", json_count(settings.ring_bytes));

@@ -80,5 +80,5 @@ bool selection_takes(enum plan_scope scope, const struct work *work, const struc
     if (scope == PLAN_DOWNLOADS || region->watched)
         return scope != PLAN_DOWNLOADS;
     return (scope != PLAN_RANGES || work->names.in_selected_range) &&
-           (!work->kernel || work->kernel->selected);
+           (work->kernel ? work->kernel->selected : !settings.skips_copies);
 }

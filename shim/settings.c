@@ -175,6 +175,7 @@ bool settings_read(struct settings *out, char *problem, size_t problem_size)
         read_choice(&complaint, "PHASESHIM_SIGNATURES", switches, 2, 1, "auto or off");
     out->cupti =
         read_choice(&complaint, "PHASESHIM_CUPTI", cupti_modes, 3, 1, "auto, timing or off");
+    out->skips_copies = !read_choice(&complaint, "PHASESHIM_COPIES", switches, 2, 1, "auto or off");
     out->sources = read_choice(&complaint, "PHASESHIM_SOURCES", switches, 2, 1, "auto or off");
     out->every = read_number(&complaint, "PHASESHIM_EVERY", 1, "a whole number from 1");
     out->watch =
