@@ -10,7 +10,12 @@
 #include "report/snapshot.h"
 #include "report/values_format.h"
 
-enum { REMEMBERED_BLOBS = 1 << 16, WORTH_COMPRESSING = 128, COMPRESSION_LEVEL = 1 };
+enum {
+    REMEMBERED_BLOBS = 1 << 16,
+    WORTH_COMPRESSING = 128,
+    LEVEL_FOR_VALUES = 1,
+    LEVEL_FOR_DIGESTS = -1, /* finds repeats alone, since hashes gain nothing from entropy coding */
+};
 
 struct values_writer {
     struct output_file file;
@@ -48,7 +53,7 @@ int values_writer_open(int fd, uint64_t run_id, struct values_writer **out)
 }
 
 /* The compressed length in `scratch`, or 0 where that would not be shorter. */
-static size_t compress(struct values_writer *writer, const void *data, size_t size)
+static size_t compress(struct values_writer *writer, const void *data, size_t size, int level)
 {
     if (size < WORTH_COMPRESSING)
         return 0;
@@ -59,8 +64,8 @@ static size_t compress(struct values_writer *writer, const void *data, size_t si
         if (!writer->scratch)
             return 0;
     }
-    size_t packed = ZSTD_compressCCtx(writer->compressor, writer->scratch, size - 1, data, size,
-                                      COMPRESSION_LEVEL);
+    size_t packed =
+        ZSTD_compressCCtx(writer->compressor, writer->scratch, size - 1, data, size, level);
     return ZSTD_isError(packed) ? 0 : packed;
 }
 
@@ -89,7 +94,9 @@ int values_writer_store(struct values_writer *writer, const struct snapshot *sna
         return -EFBIG;
 
     uint64_t offset = output_file_size(&writer->file);
-    size_t packed = compress(writer, snapshot->data, size);
+    size_t packed =
+        compress(writer, snapshot->data, size,
+                 snapshot->form == SNAPSHOT_DIGESTS ? LEVEL_FOR_DIGESTS : LEVEL_FOR_VALUES);
 
     header.compressed = packed != 0;
     header.stored_bytes = (uint32_t)(packed ? packed : size);

@@ -277,9 +277,25 @@ uint64_t memory_epoch(void)
     return epoch;
 }
 
+/* A launch asks several times about each of its pointers, and the next step asks again. */
+static struct allocation *allocation_holding(uint64_t address)
+{
+    enum { PLACE_BITS = 12 };
+    static struct recent {
+        struct allocation *allocation;
+        uint64_t removals;
+    } recents[1 << PLACE_BITS];
+    struct recent *recent = &recents[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PLACE_BITS)];
+
+    if (!recent->allocation || recent->removals != allocations.removals ||
+        address - recent->allocation->memory.range.base >= recent->allocation->memory.range.size)
+        *recent = (struct recent){range_map_find(&allocations, address, 1), allocations.removals};
+    return recent->allocation;
+}
+
 static struct allocation *readable_at(struct place place, uint64_t address)
 {
-    struct allocation *allocation = range_map_find(&allocations, address, 1);
+    struct allocation *allocation = allocation_holding(address);
 
     if (!allocation || allocation->leaving)
         return NULL;

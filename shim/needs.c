@@ -60,7 +60,7 @@ static void make_live(uint32_t number)
 /* Needs the lock. */
 static uint32_t add_need(struct need need)
 {
-    if ((need_count & (need_count - 1)) == 0) {
+    if (!needs || (need_count & (need_count - 1)) == 0) {
         struct need *grown = realloc(needs, larger(2 * (size_t)need_count, 1) * sizeof *needs);
 
         if (!grown)

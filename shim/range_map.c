@@ -37,6 +37,7 @@ void *range_map_take(struct range_map *map, uint64_t base, uint64_t size)
 
     if (item)
         tdelete(item, &map->root, compare_ranges);
+    map->removals += item != NULL;
     return item;
 }
 

@@ -12,6 +12,7 @@ struct range {
 
 struct range_map {
     void *root;
+    uint64_t removals; /* while it stays the same, no item has been freed or unlinked */
 };
 
 /* Any item that overlaps the range, or NULL. */

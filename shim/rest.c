@@ -170,7 +170,7 @@ static void learn(const struct kernel *kernel, const struct region *region, enum
     for (unsigned i = 0; i < region->arg_count; i++) {
         uint8_t *habit = &kernel->habits[region->args[i] / ARGUMENT_WORD];
 
-        epoch += shown > *habit;
+        epoch += candidate_count && shown > *habit;
         *habit = (uint8_t)larger(*habit, shown);
     }
 }

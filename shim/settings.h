@@ -25,7 +25,7 @@ struct settings {
     const char *arming;
     bool waits_for_arming;
     bool sources;
-    bool skips_copies; /* and memsets, but not copies to the host */
+    bool skips_copies;       /* and memsets, but not copies to the host */
     const char *step_kernel; /* NULL ends a step at a copy to the host */
     const char *rules;
     bool adapter;

@@ -10,7 +10,7 @@
                                                                                                    \
         if (!call.real)                                                                            \
             return NO_DRIVER_ENTRY;                                                                \
-        const struct core *core = core_enter(true, &saved_errno);                                  \
+        const struct core *core = core_is_off ? NULL : core_enter(true, &saved_errno);             \
         if (!core)                                                                                 \
             return REAL(&call, symbol) args;                                                       \
         core->tracing->catch_up();                                                                 \

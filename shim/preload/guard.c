@@ -12,6 +12,8 @@
 #include "shim/message.h"
 #include "shim/preload/preload.h"
 
+_Atomic bool core_is_off;
+
 static _Atomic(const struct core *) running_core;
 static _Thread_local bool inside_core __attribute__((tls_model("initial-exec")));
 static _Atomic pid_t core_process;
@@ -60,6 +62,7 @@ static void load_core(void)
     pthread_atfork(NULL, NULL, pass_through_in_child);
     core_process = getpid();
     running_core = start(PHASESHIM_VERSION, driver_symbol, &marks);
+    core_is_off = !running_core;
     if (running_core)
         cupti_slot_offer(running_core->tracing);
 }

@@ -32,6 +32,9 @@ void *driver_entry(enum hook hook);
 const struct core *core_enter(bool load, int *saved_errno);
 void core_leave(int saved_errno);
 
+/* Set once it is settled that this process records nothing, as at PHASESHIM_LEVEL=off. */
+extern _Atomic bool core_is_off __attribute__((visibility("hidden")));
+
 /* False also in a child of vfork, which shares the memory of the process that loaded it. */
 bool core_is_of_this_process(void);
 bool core_is_entered(void);

@@ -56,11 +56,8 @@ static void *find_quietly(void *handle, const char *name)
 
 /* Takes no lock, since it can run inside the loader's: threads that race find the same values.
  * The handle is never closed, so the entries outlive the program's own dlclose. */
-static bool attach_driver(int load_flags)
+__attribute__((cold)) static bool find_driver(int load_flags)
 {
-    if (driver)
-        return true;
-
     int saved_errno = errno;
     void *library = dlopen(DRIVER_LIBRARY, RTLD_LAZY | load_flags);
 
@@ -73,6 +70,11 @@ static bool attach_driver(int load_flags)
     }
     errno = saved_errno;
     return library != NULL;
+}
+
+static bool attach_driver(int load_flags)
+{
+    return driver || find_driver(load_flags);
 }
 
 void *driver_symbol(const char *name)

@@ -1,13 +1,22 @@
-"""The instructions that the shim adds to a launch. The driver's part is counted in calls."""
+"""The instructions that the shim adds to a launch. What the driver runs is left out."""
 
 import shutil
 
 from . import Figure, NotMeasured
-from ._callgrind import profile
+from ._callgrind import OUTSIDE_DRIVER, profile
 
 TARGETS = {"off": 50, "trace": 2000, "values": 6000}
 KERNELS = 200
-STEPS = 4
+STEPS = 11
+PARTS = {
+    "work_resolve": "finding the regions",
+    "work_from_launch": "copying the arguments",
+    "names_of_call": "finding the caller",
+    "on_callback": "CUPTI's callbacks",
+    "recorder_open_entry": "queueing",
+    "plan_create": "laying out the snapshots",
+    "probe_kernel": "sizing the probes",
+}
 
 
 def direct(gpu):
@@ -15,19 +24,17 @@ def direct(gpu):
     plain, launches = profile(gpu, *words), KERNELS * (STEPS - 1)
     for level, target in TARGETS.items():
         cost = profile(gpu, *words, level=level)
-        added = (cost.instructions - plain.instructions) / launches
+        added = (cost[OUTSIDE_DRIVER] - plain[OUTSIDE_DRIVER]) / launches
         yield Figure(f"instructions added per launch at {level}", added, target)
-        if level != "off":
-            yield Figure(
-                "  driver calls added", (cost.driver_calls - plain.driver_calls) / launches
-            )
-            yield Figure("  instructions on the shim's thread", cost.writing / KERNELS / STEPS)
+        for function, job in PARTS.items():
+            if cost[function]:
+                yield Figure(f"  {job}", cost[function] / launches)
 
 
 def graphs(gpu):
     def per_launch(nodes):
-        cost = profile(gpu, "replay", f"kernels={nodes}", f"steps={STEPS}", level="values")
-        return cost.instructions / (STEPS - 1)
+        cost = profile(gpu, "replay", f"kernels={nodes}", "steps=3", level="values")
+        return cost[OUTSIDE_DRIVER] / 2
 
     few, many = per_launch(10), per_launch(10_000)
     yield Figure("instructions per launch of a graph of 10 nodes", few)

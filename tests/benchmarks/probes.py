@@ -1,6 +1,6 @@
 """What the probes add to the device's work and to the report, in a decoder's steady state.
 
-Byte counts do not depend on the depth, so one layer stands for all.
+The ratios of bytes do not depend on the depth, so there one layer stands for all.
 """
 
 from . import Figure, NotMeasured, program
@@ -37,7 +37,7 @@ def traffic(gpu, name, command, first, count, env):
 
 
 def report_size(gpu):
-    counts = in_steps(gpu, NARROW, SETTLED, PERIOD, record=True)
+    counts = in_steps(gpu, DEEP, 1, 1, record=True)
     yield Figure("report per operation", counts["report"] / counts["program", "launches"], 100, "B")
 
 
