@@ -246,16 +246,22 @@ static void note_attempt(const struct graph_outline *outline, uint64_t step,
     recorder_note_locked(record);
 }
 
-/* Only the program's own exec may bring a dead handle before the driver. The process may not
- * survive that, so the report is written first. */
-static void check_needs(struct shadow *shadow, const struct names *names)
+static bool needs_are_met(const struct graph_outline *outline)
 {
-    const struct graph_outline *outline = shadow->mirror.outline;
     bool met = true;
 
     for (uint32_t i = 0; needs_may_be_unmet() && i < outline->need_count; i++)
         met &= needs_check(outline->needs[i]);
-    if (met || shadow->unmet_id == outline->id)
+    return met;
+}
+
+/* Only the program's own exec may bring a dead handle before the driver. The process may not
+ * survive that, so the report is written first. */
+static void heed_unmet_needs(struct shadow *shadow, const struct names *names)
+{
+    const struct graph_outline *outline = shadow->mirror.outline;
+
+    if (shadow->unmet_id == outline->id)
         return;
     CUstreamCaptureMode mode = capture_mode_relax();
 
@@ -285,6 +291,10 @@ static bool would_lock_host_out(const struct graph_outline *outline)
 static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, bool may_probe,
                                 CUstream stream, struct bracket *bracket)
 {
+    const struct graph_outline *outline = shadow->mirror.outline;
+    /* As soon as the needs are listed, since our next malloc may reuse a freed host buffer. */
+    bool listed = shadow->described_id == outline->id;
+    bool met = listed && needs_are_met(outline);
     struct probed_graph *probed = NULL;
     struct names names = names_of_call(NULL);
 
@@ -295,7 +305,8 @@ static CUgraphExec begin_replay(struct shadow *shadow, bool in_own_context, bool
     recorder_unlock();
     if (!described)
         return NULL;
-    check_needs(shadow, &names);
+    if (!(listed ? met : needs_are_met(outline)))
+        heed_unmet_needs(shadow, &names);
     if (!in_own_context)
         give_up_probing(shadow, &names);
     else if (may_probe && create_event(shadow))
