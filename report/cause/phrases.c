@@ -121,12 +121,11 @@ struct phrase graph_phrase(const struct scene *scene)
 {
     const struct run *run = scene->runs.replay;
     const struct graph *graph = scene_graph(scene);
-    const struct op *before = graph->instantiated_at ? &run->ops[graph->instantiated_at - 1] : NULL;
+    uint32_t replays = graph->instantiated_at ? run->ops[graph->instantiated_at - 1].replay : 0;
     const struct op *node =
         in_graph(scene->pair.replay) ? scene->pair.replay : &run->ops[scene->launch->ops.begin];
-    struct phrase moment = before && before->replay
-                               ? phrase_of("after replay %" PRIu32, before->replay)
-                               : phrase_of("before the first replay");
+    struct phrase moment = replays ? phrase_of("after replay %" PRIu32, replays)
+                                   : phrase_of("before the first replay");
 
     return phrase_of("Graph %" PRIu32 " was captured %s%s and launched in step %" PRIu64 "%s",
                      graph->id, moment.text, line_phrase(run, node->site->label).text,

@@ -40,7 +40,7 @@ static uint64_t row_length(const struct region *region, enum dtype dtype)
         axis++;
     while (++axis < shape.rank)
         length *= shape.along[axis];
-    return larger(length, 1);
+    return length ? length : 1;
 }
 
 static struct specials in_values(const struct snapshot *now, const struct snapshot *old,

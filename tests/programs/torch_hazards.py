@@ -1,4 +1,4 @@
-"""One graph after another, each with a hazard or a harmless likeness of one. The values are right."""
+"""Graph after graph, each with a hazard or a harmless likeness of one. The values are right."""
 
 import torch
 
@@ -34,15 +34,17 @@ hidden = torch.arange(32).cuda() > 20
 play(lambda: x.masked_fill(hidden, float("-inf")))
 
 rows = torch.ones(4, 32).cuda()
-play(lambda: (rows / rows.sum(1, keepdim=True)).argmax(1), lambda: rows[2:].zero_())
+play(lambda: (rows / rows.sum(1, keepdim=True)).argmax(1), rows[2:].zero_)
 rows.fill_(1)
-play(lambda: rows / rows.sum(1, keepdim=True), lambda: rows[1].zero_())
+play(lambda: rows / rows.sum(1, keepdim=True), rows[1].zero_)
 
 rows.fill_(1)
 play(lambda: torch.tanh(torch.sqrt(rows)).argmax(1), lambda: rows[1, 3].fill_(-1))  # NaN
 
+
+def drop_tables():
+    tables.clear()  # freed
+
+
 tables = [torch.randn(4, 32).cuda() for _ in range(2)]
-play(
-    lambda: torch.maximum(x, tables[0]) + tables[1],  # read
-    lambda: tables.clear(),  # freed
-)
+play(lambda: torch.maximum(x, tables[0]) + tables[1], drop_tables)  # read
