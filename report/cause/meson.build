@@ -1,6 +1,8 @@
 cause_sources = files(
   'diagnose.c',
   'dirty_padding.c',
+  'earlier.c',
+  'factor.c',
   'freed_memory.c',
   'frozen_rng.c',
   'frozen_scalar.c',

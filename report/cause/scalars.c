@@ -58,7 +58,7 @@ static bool is_in_address(const struct launch_arguments *arguments, uint64_t off
            (run_holds_address(arguments->run, bits) || is_host_address(bits));
 }
 
-static bool are_ordinary(double a, double b)
+bool are_ordinary_numbers(double a, double b)
 {
     double least = fmin(a ? fabs(a) : 1, b ? fabs(b) : 1);
     double most = fmax(isinf(a) ? 1 : fabs(a), isinf(b) ? 1 : fabs(b));
@@ -89,9 +89,10 @@ static struct scalar read_scalar(const struct scene *scene, const struct launch_
         floats[1] = element_value(dtype, (uint16_t)words[1]);
     }
     if (parameter.end - parameter.begin >= WIDE && whole[0] != whole[1] &&
-        are_ordinary(doubles[0], doubles[1]) && (dtype == DTYPE_FLOAT64 || (wide && long_fraction)))
+        are_ordinary_numbers(doubles[0], doubles[1]) &&
+        (dtype == DTYPE_FLOAT64 || (wide && long_fraction)))
         return (struct scalar){STRENGTH_NONE, start, true, true, doubles[0], doubles[1]};
-    if (are_ordinary(floats[0], floats[1]))
+    if (are_ordinary_numbers(floats[0], floats[1]))
         return (struct scalar){STRENGTH_NONE, offset, true, false, floats[0], floats[1]};
     if (wide)
         return (struct scalar){STRENGTH_NONE,

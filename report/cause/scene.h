@@ -88,6 +88,9 @@ void leads_gather(struct scene *scene, const struct difference *root);
 void sizes_gather(struct scene *scene);
 void scalars_gather(struct scene *scene);
 
+/* Whether two words look like numbers that a program would pass, when they are read as floats. */
+bool are_ordinary_numbers(double a, double b);
+
 /* The launch of a node before or after this one, also across updates of its graph; or NULL. */
 const struct op *relaunch_of(const struct run *run, const struct op *node, int direction);
 
