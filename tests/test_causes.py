@@ -155,6 +155,56 @@ def test_bytes_that_the_victim_spoils_in_the_wrong_place_are_no_second_bug(tmp_p
     assert len(findings(tmp_path, program)) == 1
 
 
+WAVE = [(-1) ** index * (1 + index / 16) for index in range(16)]
+
+
+@pytest.mark.parametrize(
+    ("factor", "argument", "verdict"),
+    [
+        (1 + 1 / 64, 1 + 1 / 64, "diverged"),
+        (1 + 1 / 64, 1 / (1 + 1 / 64), "diverged"),
+        (1 + 1 / 64, 1, "match"),
+        (1 + 1 / 64, 3, "match"),
+        (1, 1 + 1 / 64, "match"),
+    ],
+)
+def test_an_error_within_tolerance_counts_if_an_argument_explains_it(
+    tmp_path, factor, argument, verdict
+):
+    def program(run):
+        x, out = run.tensor("bfloat16", 16), run.tensor("bfloat16", 16)
+        run.upload(x, WAVE)
+        for step in (1, 2):
+            actual, passed = (factor, argument) if step == 2 and not run.replaying else (1, 1)
+            with run.graph():
+                run.kernel("scale", {out: [actual * value for value in WAVE]}, x, scalar=passed)
+            run.download(out)
+
+    answer = compare(*record_pair(tmp_path, program))
+    found = [(each["cause"], each["replay"]) for each in answer["findings"]]
+    assert (answer["verdict"], found) == (verdict, [("frozen-scalar", 2)] * (verdict != "match"))
+
+
+def test_a_victim_that_nothing_explains_yields_to_a_root_that_noise_had_hidden(tmp_path):
+    def program(run):
+        x, bias, hidden, turned, out = (run.tensor("bfloat16", 16) for _ in range(5))
+        for step in (1, 2):
+            values = [step * value for value in WAVE]
+            run.upload(x, values)
+            with run.graph():
+                if not run.replaying:
+                    run.kernel("make_bias", {bias: [step] * 16}, x)
+                sums = [value + run.either(step, 0) for value in values]
+                run.kernel("add", {hidden: sums}, x, bias)
+                run.kernel("negate", {turned: negated(sums)}, hidden)
+                error = run.either(0, 1 / 64 if step == 1 else 1)
+                run.kernel("mix", {out: [value + error for value in values]}, turned)
+            run.download(out)
+
+    (root,) = findings(tmp_path, program)
+    assert (root["cause"], root["op"], root["replay"]) == ("not-captured", "add", 1)
+
+
 def test_a_wrong_output_with_nothing_to_explain_it_is_unknown(tmp_path):
     def program(run):
         x, out = floats(run, 2)

@@ -1,5 +1,6 @@
 #include "report/judge/survival.h"
 
+#include "report/cause/factor.h"
 #include "report/judge/exactness.h"
 #include "report/judge/sharing.h"
 #include "report/read/alloc.h"
@@ -43,7 +44,8 @@ static bool is_jump(const struct turn *turn, uint32_t region)
                                                 (eager->rank - 1) * sizeof *eager->shape) == 0);
 
     return pair->same_kernel && same_rows && !comparison->missing && !turn->floats_agree &&
-           !turn->intake.circumstances.takes_difference && comparison->excess >= CLEAR_JUMP;
+           !turn->intake.circumstances.takes_difference &&
+           (comparison->excess >= CLEAR_JUMP || is_off_by_a_frozen_factor(turn, region));
 }
 
 uint32_t survival_add_difference(struct survival *survival, const struct turn *turn,
@@ -197,6 +199,11 @@ void survival_trace_noise(struct survival *survival, const struct turn *turn, ui
     if (survival->survivor.root == NO_DIFFERENCE && must_be_exact(turn, region)) {
         survival->survivor = (struct survivor){add_slight_difference(survival, turn, region),
                                                turn->index, CONSEQUENCE_INEXACT};
+        return;
+    }
+    if (survival->survivor.root == NO_DIFFERENCE && is_off_by_a_frozen_factor(turn, region)) {
+        survival->survivor = (struct survivor){add_slight_difference(survival, turn, region),
+                                               turn->index, CONSEQUENCE_SCALED};
         return;
     }
     noise->origin = circumstances->inputs.origin;

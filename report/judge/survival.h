@@ -11,6 +11,7 @@ enum consequence {
     CONSEQUENCE_NEVER_HEALED,
     CONSEQUENCE_DRIFTED,         /* it was slight, and grew further than rounding goes */
     CONSEQUENCE_INEXACT,         /* it is slight, but two eager runs have none at all */
+    CONSEQUENCE_SCALED,          /* it is slight, but just what an argument's two values give */
     CONSEQUENCE_BURIED,          /* in the rounding noise of what was made from it */
     CONSEQUENCE_SHARED,          /* it was left where another process reads it */
     CONSEQUENCE_UNLIKE_OWN_PASS, /* a direct pass of the same run gave something else */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "report/cause/earlier.h"
 #include "report/cause/further.h"
 #include "report/judge/alone.h"
 #include "report/judge/around.h"
@@ -218,7 +219,7 @@ static void find_causes(struct verdict *verdict, struct examination *examination
 
     /* With peers, a later difference may have come round through one of them. */
     if (!verdict->runs.eager->process.share_count)
-        further_find(verdict, examination, first);
+        further_find(verdict, examination, earlier_find(verdict, examination, first));
 }
 
 static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)

@@ -102,6 +102,8 @@ static char *describe_consequence(const struct finding *finding)
                            finding->consequence_step);
     if (finding->consequence == CONSEQUENCE_INEXACT)
         return must_format("the error is slight, but two eager runs agree here bit for bit");
+    if (finding->consequence == CONSEQUENCE_SCALED)
+        return must_format("the error is slight, but all values are off by that argument's ratio");
     if (finding->consequence == CONSEQUENCE_SHARED)
         return must_format("in step %" PRIu64
                            " wrong values were left where other processes read them",
