@@ -5,12 +5,14 @@
 #define EXPORT(symbol, handler, default_stream, params, args)                                      \
     EXPORTED CUresult symbol params                                                                \
     {                                                                                              \
+        if (core_is_off && driver_entries[HOOK_##symbol])                                          \
+            return ((__typeof__(symbol) *)driver_entries[HOOK_##symbol])args;                      \
         struct call call = {driver_entry(HOOK_##symbol), default_stream};                          \
         int saved_errno;                                                                           \
                                                                                                    \
         if (!call.real)                                                                            \
             return NO_DRIVER_ENTRY;                                                                \
-        const struct core *core = core_is_off ? NULL : core_enter(true, &saved_errno);             \
+        const struct core *core = core_enter(true, &saved_errno);                                  \
         if (!core)                                                                                 \
             return REAL(&call, symbol) args;                                                       \
         core->tracing->catch_up();                                                                 \

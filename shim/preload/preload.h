@@ -24,6 +24,9 @@ void *real_dlsym(void *handle, const char *name);
 void *driver_symbol(const char *name);
 void *driver_entry(enum hook hook);
 
+/* What driver_entry gives, once it has been called. */
+extern _Atomic(void *) driver_entries[HOOK_COUNT] __attribute__((visibility("hidden")));
+
 /* What a hook returns when the driver lacks its entry, or there is no driver. */
 #define NO_DRIVER_ENTRY CUDA_ERROR_NOT_FOUND
 

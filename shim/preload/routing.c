@@ -26,7 +26,7 @@ static const struct {
 };
 
 static _Atomic(void *) driver;
-static _Atomic(void *) driver_entries[HOOK_COUNT];
+_Atomic(void *) driver_entries[HOOK_COUNT];
 
 typedef void *dlsym_function(void *handle, const char *name);
 
