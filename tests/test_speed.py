@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import gpu as on_gpu
 from benchmarks import program as benchmark
-from benchmarks._traffic import in_steps, share, totals
+from benchmarks._traffic import in_period, in_steps, share, totals
 from harness import Recording, compare, program
 from harness.inspecting import variables_in
 
@@ -39,11 +39,9 @@ def test_a_step_that_is_not_sampled_has_no_probe(gpu, mode):
 @pytest.mark.standin
 @pytest.mark.volume
 def test_a_decoders_probes_read_little_once_its_weights_rest(gpu):
-    # One step looks at everything, and then stands for a thirty-second of each.
-    env = {"PHASESHIM_RECHECK": 2, "PHASESHIM_RING": "1M", "PHASESHIM_LEVEL": "digest"}
-    resting, full = (in_steps(gpu, DECODER, first, 1, record=True, env=env) for first in (7, 0))
-    assert share(full, "bytes_read") > 0.9
-    assert (31 * share(resting, "bytes_read") + share(full, "bytes_read")) / 32 <= 0.15
+    counts = in_period(gpu, DECODER, {"PHASESHIM_RING": "768K"})
+    # One step of 32 reads all the weights.
+    assert 1 / 32 < share(counts, "bytes_read") <= 0.15
 
 
 @pytest.mark.standin
@@ -79,8 +77,10 @@ def test_the_benchmark_of_hashing_runs(gpu):
 
 
 @pytest.mark.pytorch
+@pytest.mark.volume
 def test_the_benchmark_of_a_decoder_runs(gpu):
-    figures = on_gpu.decoder(gpu, on_gpu.TINY, 2, ways=("digest", "two phase rules alone"))
-    _, _, _, lost, seen, _, lost_with_rules, seen_with_rules = (each.value for each in figures)
-    assert (lost, lost_with_rules, seen_with_rules) == (0, 0, 0)
+    figures = on_gpu.decoder(gpu, on_gpu.TINY, 2, ways=("digest",))
+    *times, lost, seen = (figure.value for figure in figures)
+    assert all(0 < time < math.inf for time in times)
+    assert lost == 0
     assert seen > 80

@@ -31,5 +31,12 @@ def in_steps(gpu, command, first, count, **options) -> Counter:
     return long
 
 
+def in_period(gpu, command, env) -> Counter:
+    """The totals of a period at `digest`, from one step that rechecks and one that rests."""
+    env = {"PHASESHIM_LEVEL": "digest", "PHASESHIM_RECHECK": 2, **env}
+    full, resting = (in_steps(gpu, command, first, 1, record=True, env=env) for first in (0, 5))
+    return Counter({key: full[key] + (PERIOD - 1) * resting[key] for key in full})
+
+
 def share(counts: Counter, what: str) -> float:
     return counts["probes", what] / counts["program", what]

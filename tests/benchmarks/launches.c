@@ -5,6 +5,7 @@
  *   steps=N    the first is a warm-up, and the others are issued from `measured`
  *   kernels=N  in each step
  *   replay     in a graph */
+#include "../programs/peak_memory.h"
 #include "../programs/support.h"
 
 enum { TENSORS = 512 };
@@ -40,22 +41,6 @@ static size_t free_on_device(void)
     return available;
 }
 
-/* getrusage would give the parent's, where that was higher before the exec. */
-static double peak_resident_kib(void)
-{
-    FILE *status = fopen("/proc/self/status", "r");
-    char line[256];
-    double peak = 0;
-
-    REQUIRE(status);
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, "VmHWM:", strlen("VmHWM:")) == 0)
-            peak = strtod(line + strlen("VmHWM:"), NULL);
-    fclose(status);
-    REQUIRE(peak > 0);
-    return peak;
-}
-
 int main(int argc, char **argv)
 {
     unsigned kernels = option(argv, "kernels", 100);
@@ -78,7 +63,6 @@ int main(int argc, char **argv)
         CHECK(cuMemcpyDtoH(&result, tensors[1], sizeof result));
     }
     CHECK(cuDeviceTotalMem(&total, 0));
-    printf("%f %f\n", peak_resident_kib() / 1024,
-           (double)(total - free_on_device()) / (1 << 20));
+    printf("%f %f\n", peak_resident_mib(), (double)(total - free_on_device()) / (1 << 20));
     return 0;
 }

@@ -4,7 +4,7 @@ The ratios of bytes do not depend on the depth, so there one layer stands for al
 """
 
 from . import Figure, NotMeasured, program
-from ._traffic import PERIOD, SETTLED, in_steps, share
+from ._traffic import PERIOD, SETTLED, in_period, in_steps, share
 
 DECODER = program("decoder")
 # At this width every weight and the cache are small enough to probe, which is the dearest case.
@@ -28,12 +28,11 @@ def structure(gpu):
         yield Figure(what, unsampled["probes", "launches"] / 4, 0)
 
 
-def traffic(gpu, name, command, first, count, env):
-    counts = in_steps(gpu, command, first, count, record=True, env=DIGEST | env)
-    yield Figure(
-        f"bytes read by probes over the program's, {name}", share(counts, "bytes_read"), 0.15
-    )
-    yield Figure("  bytes sent at digest over those written", share(counts, "bytes_written"), 0.02)
+def traffic(name, counts):
+    read, sent = share(counts, "bytes_read"), share(counts, "bytes_written")
+    yield Figure(f"bytes read by probes over the program's, {name}", read, 0.15)
+    yield Figure("  bytes sent at digest over those written", sent, 0.02)
+    yield Figure("  sent in a step", counts["probes", "bytes_written"] / PERIOD / 1024, unit="KiB")
 
 
 def report_size(gpu):
@@ -45,7 +44,10 @@ def measure(gpu):
     if gpu.machine.real_gpu:
         raise NotMeasured("it needs the stand-in's counters")
     yield from structure(gpu)
-    yield from traffic(gpu, "width 512", NARROW, SETTLED, PERIOD, {})
-    yield from traffic(gpu, "width 512, batch 8", (*NARROW, "batch=8"), SETTLED, PERIOD, {})
-    yield from traffic(gpu, "width 4096, before anything rests", WIDE, 1, 1, {})
+    for batch in (1, 8):
+        counts = in_steps(
+            gpu, (*NARROW, f"batch={batch}"), SETTLED, PERIOD, record=True, env=DIGEST
+        )
+        yield from traffic(f"width 512, batch {batch}", counts)
+    yield from traffic("width 4096, batch 1", in_period(gpu, WIDE, {}))
     yield from report_size(gpu)
