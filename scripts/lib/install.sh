@@ -3,7 +3,7 @@
 # Source common.sh first.
 
 build_packages=(build-essential meson ninja-build pkg-config clang libelf-dev libcjson-dev
-    libzstd-dev liblz4-dev libxxhash-dev libiberty-dev libmd-dev)
+    libzstd-dev liblz4-dev libxxhash-dev libiberty-dev libmd-dev zlib1g-dev)
 lint_packages=(git clang-format clang-tidy shellcheck)
 torch_version=2.10.0
 torch_build=cuda129_mkl_py313
