@@ -1,8 +1,8 @@
 /* Captures `graphs` chains of `nodes` kernels, and launches the first `launched`. Prints the peak
  * of its memory in MiB, and this thread's CPU seconds from the first capture to the last launch. */
-#include <sys/resource.h>
 #include <time.h>
 
+#include "peak_memory.h"
 #include "support.h"
 
 static double thread_seconds(void)
@@ -17,7 +17,6 @@ int main(int argc, char **argv)
 {
     unsigned graphs = option(argv, "graphs", 1);
     CUgraphExec *execs = calloc(graphs, sizeof(CUgraphExec));
-    struct rusage usage;
 
     (void)argc;
     REQUIRE(execs);
@@ -36,8 +35,7 @@ int main(int argc, char **argv)
     double seconds = thread_seconds() - start;
 
     CHECK(cuCtxSynchronize());
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%f %f\n", (double)usage.ru_maxrss / 1024, seconds);
+    printf("%f %f\n", peak_resident_mib(), seconds);
     free(execs);
     return 0;
 }
