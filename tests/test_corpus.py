@@ -193,6 +193,13 @@ def test_unlike_runs_are_inconclusive(run, name):
     assert answer["verdict"] == "inconclusive", answer
 
 
+@programs(lambda name: name == "mapped_last_element")
+def test_a_doubt_about_the_last_digest_is_given_as_that(run, name):
+    answer = judge(run, name)
+    assert "only in a digest at the edge of what it wrote" in answer["reason"]
+    assert "PHASESHIM_LEVEL=values" in answer["second_run"]["replay"]
+
+
 @programs(lambda name: True)
 def test_correct_replay_alone_has_no_finding(run, name):
     assert compare(run(name, modes(name)[-1]).report)["findings"] == []

@@ -19,6 +19,7 @@
 #include "kept_output.cuh"
 #include "last_element.cuh"
 #include "longer_replay.cuh"
+#include "mapped_last_element.cuh"
 #include "masked_nan.cuh"
 #include "moved_history.cuh"
 #include "moved_track.cuh"
@@ -76,6 +77,7 @@ int main(int argc, char **argv)
         {"half_gain", half_gain::run},
         {"indexed_log", indexed_log::run},
         {"unawaited_gate", unawaited_gate::run},
+        {"mapped_last_element", mapped_last_element::run},
     };
     if (argc < 3 || !programs.count(argv[1])) {
         fprintf(stderr, "usage: %s PROGRAM eager|replay [fixed]\n", argv[0]);

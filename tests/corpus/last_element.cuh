@@ -1,4 +1,6 @@
 /* Bug: the last element of a long input is refreshed only at first. Only digests are kept. */
+#pragma once
+
 #include "common.cuh"
 
 namespace last_element
