@@ -1,5 +1,6 @@
 """What the PyTorch programs share: the command line, graph capture, output and two models."""
 
+import ctypes
 import json
 import sys
 
@@ -9,6 +10,10 @@ from torch.nn.functional import silu
 REPLAY = sys.argv[1] == "replay"
 FIXED = REPLAY and "fixed" in sys.argv[2:]
 torch.manual_seed(0)
+
+# Exit handlers run last first. So the shim's run, and PyTorch's, which are slow, do not.
+libc = ctypes.CDLL(None)
+libc.on_exit(libc._exit, None)
 
 
 def warm_up(work, passes=1):
