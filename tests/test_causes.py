@@ -155,6 +155,24 @@ def test_bytes_that_the_victim_spoils_in_the_wrong_place_are_no_second_bug(tmp_p
     assert len(findings(tmp_path, program)) == 1
 
 
+def test_a_choice_that_the_first_bug_flips_by_a_hair_is_no_second_bug(tmp_path):
+    def program(run):
+        x, scaled, scores = floats(run, 3)
+        choice = run.tensor("int64", 1)
+        run.upload(x, [1, 2])
+        for step in (1, 2):
+            scale = run.either(float(step), 1.0)
+            near_tie = [1, 1 + 1e-6 * (scale - 1.5)]
+            with run.graph():
+                run.kernel("scale", {scaled: [scale, 2 * scale]}, x, scalar=scale)
+                run.kernel("saturate", {scores: near_tie}, scaled)
+                run.kernel("choose", {choice: [int(scale > 1.5)]}, scores, scalar=scale + 7)
+            run.download(scaled)
+            run.download(choice)
+
+    assert [root["op"] for root in findings(tmp_path, program)] == ["scale"]
+
+
 WAVE = [(-1) ** index * (1 + index / 16) for index in range(16)]
 
 

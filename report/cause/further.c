@@ -80,6 +80,12 @@ static bool are_rebound_together(const struct finding *a, const struct finding *
            a->origin.op->step == b->origin.op->step;
 }
 
+/* What is left of the first bug may pass for rounding, and still flip a choice. */
+static bool may_be_a_flipped_choice(const struct finding *finding)
+{
+    return finding->inputs.state == INPUTS_ROUNDED && !dtype_is_float(finding->comparison.dtype);
+}
+
 static bool repeats_a_finding(const struct verdict *verdict, const struct diagnosis *diagnoses,
                               const struct finding *finding)
 {
@@ -154,7 +160,7 @@ void further_find(struct verdict *verdict, struct examination *examination, stru
 
         *diagnosis = diagnose(verdict, readings, root, &finding);
         if (diagnosis->strength >= STRENGTH_LIKELY && (starts || diagnosis->from_host) &&
-            !blames_a_victim(runs, readings, &finding) &&
+            !blames_a_victim(runs, readings, &finding) && !may_be_a_flipped_choice(&finding) &&
             !repeats_a_finding(verdict, diagnoses, &finding))
             *APPEND(verdict->further, verdict->further_count) = finding;
         else

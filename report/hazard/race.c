@@ -99,6 +99,11 @@ static void count_replays(const struct run *run, const struct graph *graph,
     hazard->last_replay = run->launches[graph->last_launch].replay;
 }
 
+static uint64_t place_key(const struct site *site)
+{
+    return position_key(mix(site->op.kernel, site->label.source));
+}
+
 /* The reader is the victim, or else the later of the two. */
 static void report(struct survey *survey, const struct branches *branches, const struct node_use *a,
                    const struct node_use *b, const char *doubt)
@@ -112,8 +117,8 @@ static void report(struct survey *survey, const struct branches *branches, const
     hazard->origin = writer->op;
     hazard->bytes = is_empty(common) ? writer->extent : common;
     hazard->doubt = doubt;
-    hazard->family = mix(mix(victim->op->site->op.kernel, victim->op->site->label.source),
-                         mix(writer->op->site->op.kernel, writer->op->site->label.source));
+    /* Either way round, since one missing edge can make each node the other's victim. */
+    hazard->family = place_key(victim->op->site) + place_key(writer->op->site);
     count_replays(survey->run, branches->graph, hazard);
     hazard_explain(
         hazard,
