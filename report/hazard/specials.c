@@ -40,12 +40,13 @@ static uint64_t row_length(const struct region *region, enum dtype dtype)
         axis++;
     while (++axis < shape.rank)
         length *= shape.along[axis];
-    return length ? length : 1;
+    return length;
 }
 
 static struct specials in_values(const struct snapshot *now, const struct snapshot *old,
-                                 enum dtype dtype, uint64_t size, uint64_t row)
+                                 enum dtype dtype, uint64_t size, uint64_t length)
 {
+    uint64_t row = length ? length : 1;
     struct specials specials = {.elements = smaller(size, now->size) / dtype_size(dtype),
                                 .shortest_run = UINT64_MAX};
     uint64_t rows_hit = 0;
