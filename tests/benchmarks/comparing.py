@@ -42,6 +42,8 @@ def measure(_gpu):
     count_wrong.argtypes = [ctypes.c_char_p, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_uint64]
     count_wrong.restype = ctypes.c_int64
 
+    # Once glibc has freed a large block it keeps smaller ones, which spares NumPy page faults.
+    numpy.empty(16 << 20, numpy.uint8)
     for count in COUNTS:
         for dtype, tolerance in TOLERANCES.items():
             stored, (eager, replay) = arrays_of(dtype, count)
