@@ -71,7 +71,7 @@ static int open_part(int parent, const char *name, bool last, const char *path, 
     return fd;
 }
 
-static int open_inside(const char *folder, const char *path, char *problem)
+int listing_open(const char *folder, const char *path, char problem[LISTING_PROBLEM_SIZE])
 {
     const char *refusal = listing_refuse_path(path);
     char parts[PATH_MAX];
@@ -127,7 +127,7 @@ char *listing_read(const char *folder, struct listed_file file, size_t *size,
                    char problem[LISTING_PROBLEM_SIZE])
 {
     char found[SHA256_HEX_SIZE];
-    int fd = open_inside(folder, file.path, problem);
+    int fd = listing_open(folder, file.path, problem);
 
     if (fd < 0)
         return NULL;
@@ -147,7 +147,7 @@ char *listing_read(const char *folder, struct listed_file file, size_t *size,
 static bool is_as_listed(const char *folder, struct listed_file file, char *problem)
 {
     char found[SHA256_HEX_SIZE];
-    int fd = open_inside(folder, file.path, problem);
+    int fd = listing_open(folder, file.path, problem);
 
     if (fd < 0)
         return false;

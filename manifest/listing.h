@@ -25,6 +25,9 @@ struct listing {
 /* Why a list may not name this path, as in "is absolute"; NULL if it may. */
 const char *listing_refuse_path(const char *path);
 
+/* A descriptor for reading, or -1. */
+int listing_open(const char *folder, const char *path, char problem[LISTING_PROBLEM_SIZE]);
+
 /* The file's bytes and a NUL, for the caller to free, if they have the hash. Else NULL. Checking
  * and then opening a file would leave time for it to change. */
 char *listing_read(const char *folder, struct listed_file file, size_t *size,

@@ -27,6 +27,18 @@ int sha256_of_descriptor(int fd, char hex[SHA256_HEX_SIZE])
     return 0;
 }
 
+bool sha256_of_unpacked(struct unpacker *file, char hex[SHA256_HEX_SIZE])
+{
+    uint8_t block[1 << 14];
+    SHA2_CTX state;
+
+    SHA256Init(&state);
+    for (size_t size; (size = unpacker_read(file, block, sizeof block));)
+        SHA256Update(&state, block, size);
+    SHA256End(&state, hex);
+    return !unpacker_state(file)->fault;
+}
+
 int sha256_of_file(const char *path, char hex[SHA256_HEX_SIZE])
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

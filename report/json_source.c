@@ -2,15 +2,23 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define WHITESPACE " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "report/input_limits.h"
+#include "report/text_form.h"
+#include "report/unpacker.h"
 
-enum { MAX_SIZE = 1 << 20 };
+enum { MAX_SIZE = MAX_SOURCE_MIB << 20 };
+
+struct json_place {
+    const cJSON *item;
+    unsigned line;
+};
 
 static bool complain(struct json_source *source, unsigned line, const char *format,
                      va_list arguments)
@@ -23,13 +31,13 @@ static bool complain(struct json_source *source, unsigned line, const char *form
 }
 
 /* A lone CR ends a line too. */
-static unsigned line_at(const struct json_source *source, const char *at)
+static unsigned line_ends_in(const char *from, const char *to)
 {
-    unsigned line = 1;
+    unsigned count = 0;
 
-    for (const char *c = source->text; c < at; c++)
-        line += *c == '\n' || (*c == '\r' && c[1] != '\n');
-    return line;
+    for (const char *c = from; c < to; c++)
+        count += *c == '\n' || (*c == '\r' && c[1] != '\n');
+    return count;
 }
 
 __attribute__((format(printf, 3, 4))) static bool refuse_at(struct json_source *source,
@@ -38,7 +46,7 @@ __attribute__((format(printf, 3, 4))) static bool refuse_at(struct json_source *
     va_list arguments;
 
     va_start(arguments, format);
-    complain(source, at ? line_at(source, at) : 0, format, arguments);
+    complain(source, at ? 1 + line_ends_in(source->text, at) : 0, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -110,16 +118,101 @@ static bool refuse_syntax(struct json_source *source, const char *at)
     return refuse_at(source, at, "syntax error near '%.*s'", shown < 30 ? shown : 30, at);
 }
 
+/* cJSON takes every control character for a space. */
+static bool separates(char c)
+{
+    return c && ((unsigned char)c <= ' ' || strchr(",:]}", c));
+}
+
+struct walk {
+    struct json_source *source;
+    const char *at;
+    unsigned line;
+};
+
+static void move_on(struct walk *walk, const char *at)
+{
+    while (separates(*at))
+        at++;
+    walk->line += line_ends_in(walk->at, at);
+    walk->at = at;
+}
+
+static void skip_token(struct walk *walk)
+{
+    const char *at = walk->at;
+
+    if (*at == '"')
+        at += string_length(at) + 1;
+    else if (*at == '{' || *at == '[')
+        at++;
+    else
+        while (*at && !separates(*at))
+            at++;
+    move_on(walk, at);
+}
+
+/* cJSON keeps no positions, but its items are in the order of the text. */
+static bool note_places(struct walk *walk, const cJSON *item)
+{
+    struct json_source *source = walk->source;
+
+    for (unsigned count = 1; item; item = item->next, count++) {
+        if (count > MAX_SOURCE_ITEMS)
+            return refuse_at(source, walk->at, "a list or object has more than %d items",
+                             MAX_SOURCE_ITEMS);
+        source->places[source->place_count++] = (struct json_place){item, walk->line};
+        if (item->string)
+            skip_token(walk);
+        skip_token(walk);
+        if (!note_places(walk, item->child))
+            return false;
+    }
+    return true;
+}
+
+static size_t count_items(const cJSON *item)
+{
+    size_t count = 0;
+
+    for (; item; item = item->next)
+        count += 1 + count_items(item->child);
+    return count;
+}
+
+static int by_item(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const struct json_place *)left)->item;
+    uintptr_t b = (uintptr_t)((const struct json_place *)right)->item;
+
+    return (a > b) - (a < b);
+}
+
+static bool index_places(struct json_source *source)
+{
+    struct walk walk = {source, source->text, 1};
+
+    source->places = calloc(count_items(source->root), sizeof *source->places);
+    if (!source->places)
+        return refuse_at(source, NULL, "%s", strerror(ENOMEM));
+    move_on(&walk, source->text);
+    if (!note_places(&walk, source->root))
+        return false;
+    qsort(source->places, source->place_count, sizeof *source->places, by_item);
+    return true;
+}
+
 bool json_source_parse(const char *text, size_t size, struct json_source *source)
 {
-    const char *end = NULL;
+    const char *refusal = text_refuse_form(text, size);
 
     *source = (struct json_source){0};
-    if (size >= 2 &&
-        (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2) || !text[0] != !text[1]))
-        return refuse_at(source, NULL, "it is UTF-16; save it as UTF-8");
+    if (refusal)
+        return refuse_at(source, NULL, "it %s", refusal);
     if (memchr(text, '\0', size))
         return refuse_at(source, NULL, "it is not text");
+    if (size > MAX_SIZE)
+        return refuse_at(source, NULL, "it is longer than %d MiB", MAX_SOURCE_MIB);
     source->text = strndup(text, size);
     if (!source->text)
         return refuse_at(source, NULL, "%s", strerror(ENOMEM));
@@ -129,66 +222,59 @@ bool json_source_parse(const char *text, size_t size, struct json_source *source
         return false;
     if (!source->text[strspn(source->text, WHITESPACE)])
         return refuse_at(source, NULL, "it is empty");
-    source->root = cJSON_ParseWithOpts(source->text, &end, true);
-    return source->root || refuse_syntax(source, end);
+    const char *fault = text_outline_of(source->text, source->text + size).too_deep;
+
+    if (fault)
+        return refuse_at(source, fault, "it nests more than %d deep", MAX_JSON_DEPTH);
+    source->root = cJSON_ParseWithOpts(source->text, &fault, true);
+    if (!source->root)
+        return refuse_syntax(source, fault);
+    if (!index_places(source))
+        json_source_free(source);
+    return source->root != NULL;
+}
+
+bool json_source_take(int fd, struct json_source *source)
+{
+    struct unpacker *file = unpacker_open(fd);
+    char *text = file ? malloc(MAX_SIZE + 1) : NULL;
+    size_t size = text ? unpacker_read(file, text, MAX_SIZE + 1) : 0;
+
+    *source = (struct json_source){0};
+    if (!text || unpacker_state(file)->fault)
+        refuse_at(source, NULL, "cannot read it: %s",
+                  text ? unpacker_state(file)->reason : strerror(errno));
+    else
+        json_source_parse(text, size, source);
+    unpacker_close(file);
+    free(text);
+    return source->root != NULL;
 }
 
 bool json_source_read(const char *path, struct json_source *source)
 {
-    char *text = malloc(MAX_SIZE + 1);
-    FILE *file = text ? fopen(path, "re") : NULL;
-    size_t size = file ? fread(text, 1, MAX_SIZE + 1, file) : 0;
-
-    *source = (struct json_source){0};
-    if (!file || ferror(file))
-        refuse_at(source, NULL, "cannot read it: %s", strerror(errno));
-    else if (size > MAX_SIZE)
-        refuse_at(source, NULL, "it is longer than 1 MiB");
-    else
-        json_source_parse(text, size, source);
-    if (file)
-        fclose(file);
-    free(text);
-    return source->root != NULL;
+    return json_source_take(open(path, O_RDONLY | O_CLOEXEC), source);
 }
 
 void json_source_free(struct json_source *source)
 {
     cJSON_Delete(source->root);
     free(source->text);
+    free(source->places);
     source->root = NULL;
     source->text = NULL;
-}
-
-static const char *skip_token(const char *at)
-{
-    if (*at == '"')
-        at += string_length(at) + 1;
-    else if (*at == '{' || *at == '[')
-        at++;
-    else
-        at += strcspn(at, WHITESPACE ",]}");
-    return at + strspn(at, WHITESPACE ",:]}");
-}
-
-/* cJSON keeps no positions, but its items are in the order of the text. */
-static bool walk_to(const cJSON *wanted, const cJSON *item, const char **at)
-{
-    for (; item; item = item->next) {
-        if (item == wanted)
-            return true;
-        *at = skip_token(item->string ? skip_token(*at) : *at);
-        if (walk_to(wanted, item->child, at))
-            return true;
-    }
-    return false;
+    source->places = NULL;
+    source->place_count = 0;
 }
 
 unsigned json_source_line(const struct json_source *source, const cJSON *item)
 {
-    const char *at = source->text + strspn(source->text, WHITESPACE);
+    const struct json_place *place =
+        source->places ? bsearch(&(struct json_place){.item = item}, source->places,
+                                 source->place_count, sizeof *place, by_item)
+                       : NULL;
 
-    return walk_to(item, source->root, &at) ? line_at(source, at) : 0;
+    return place ? place->line : 0;
 }
 
 static bool is_listed(const char *word, const char *list)

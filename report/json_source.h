@@ -1,5 +1,5 @@
-/* report/json_source.h: a JSON file that a person wrote. It may have a byte order mark, CRLF and
- * comments, and every complaint about it has a line. */
+/* report/json_source.h: a JSON file that a person wrote. It may be compressed, and have a byte
+ * order mark, CRLF and comments. Every complaint about it has a line. */
 #pragma once
 
 #include <cJSON.h>
@@ -8,6 +8,8 @@
 struct json_source {
     char *text; /* with its comments blanked out */
     cJSON *root;
+    struct json_place *places;
+    size_t place_count;
 
     /* The first complaint. Its line is 0 if it is about the whole file. */
     char problem[400];
@@ -16,6 +18,7 @@ struct json_source {
 
 /* Each gives false once there is a complaint. Either way the source goes to json_source_free. */
 bool json_source_read(const char *path, struct json_source *source);
+bool json_source_take(int fd, struct json_source *source); /* closes it */
 bool json_source_parse(const char *text, size_t size, struct json_source *source);
 void json_source_free(struct json_source *source);
 

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "report/limits.h"
+#include "report/input_limits.h"
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
 #define UNPACK "; unpack it, since only gzip and zstd are read"
@@ -41,7 +41,7 @@ const char *text_refuse_form(const char *head, size_t size)
     return NULL;
 }
 
-const char *text_too_deep(const char *text, const char *end)
+struct text_outline text_outline_of(const char *text, const char *end)
 {
     bool quoted = false;
     int depth = 0;
@@ -54,7 +54,9 @@ const char *text_too_deep(const char *text, const char *end)
         else if (*at == '}' || *at == ']')
             depth--;
         else if ((*at == '{' || *at == '[') && ++depth > MAX_JSON_DEPTH)
-            return at;
+            return (struct text_outline){.too_deep = at};
+        if (!quoted && depth <= 0 && (unsigned char)*at > ' ')
+            break;
     }
-    return NULL;
+    return (struct text_outline){.is_open = quoted || depth > 0};
 }

@@ -1,6 +1,7 @@
 /* report/text_form.h: what every reader of JSON checks before it trusts a parser with the text. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -10,5 +11,10 @@
  * if it is none of the forms that are known not to be read. */
 const char *text_refuse_form(const char *head, size_t size);
 
-/* The bracket that first nests deeper than MAX_JSON_DEPTH, or NULL. */
-const char *text_too_deep(const char *text, const char *end);
+/* Goes by brackets and quotes alone, through the first value. */
+struct text_outline {
+    const char *too_deep; /* the bracket that nests deeper than MAX_JSON_DEPTH, or NULL */
+    bool is_open;         /* the text ends inside a string, a list or an object */
+};
+
+struct text_outline text_outline_of(const char *text, const char *end);

@@ -9,7 +9,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "report/limits.h"
+#include "report/input_limits.h"
 
 enum { BLOCK = 1 << 15, GZIP_ONLY = 16, GZIP_MAGIC = 0x8b1f };
 

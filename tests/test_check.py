@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import BUILD, REPO, phasediff, program
+from harness.resaving import FORMS, resave
 from harness.running import (
     HANG,
     finish,
@@ -290,24 +291,23 @@ def baseline(accepted, tmp_path):
     return shutil.copytree(accepted / "suite.baseline", tmp_path / "suite.baseline")
 
 
-def reversed_keys(pairs):
-    return dict(reversed(pairs))
-
-
-@pytest.mark.parametrize(
-    "resave",
-    [
-        lambda text: json.dumps(json.loads(text), indent=7, sort_keys=True),
-        lambda text: json.dumps(json.loads(text, object_pairs_hook=reversed_keys)),
-        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: "// ours\n" + json.dumps(json.loads(text, parse_int=float)),
-    ],
-)
-def test_resaved_files_give_the_same_result(gpu, baseline, resave):
-    for path in [*baseline.rglob("*.json"), gpu.folder / "suite.json"]:
-        path.write_bytes(resave(path.read_text()).encode())
-    result = night(gpu, status=0)["model"]
+@pytest.mark.parametrize("form", FORMS)
+def test_resaved_files_give_the_same_result(gpu, baseline, form):
+    for path in list(baseline.rglob("*.json")):
+        resave(path, form)
+    run = finish(gpu, "check", resave(gpu.folder / "suite.json", form).name, "--json")
+    (result,) = json.loads(run.stdout)["cases"]
     assert (result["status"], result["environment"], result["notes"]) == ("passed", [], [])
+
+
+def test_moved_files_with_comments_give_the_same_result(gpu, baseline):
+    folder = gpu.folder / "nuit d'été"
+    folder.mkdir()
+    baseline = baseline.rename(folder / "modèle 2.baseline")
+    suite = (gpu.folder / "suite.json").rename(folder / "modèle 2.json")
+    for path in [*baseline.rglob("*.json"), suite]:
+        path.write_text("// ours\n" + path.read_text())
+    assert finish(gpu, "check", suite).status == 0
 
 
 def refusal(folder, *options):
@@ -325,6 +325,10 @@ def replace(name, old, new):
         (folder / name).write_text(text.replace(old, new))
 
     return damage
+
+
+def as_utf_16(name):
+    return lambda folder: (folder / name).write_text((folder / name).read_text(), "utf-16")
 
 
 def link(name):
@@ -348,6 +352,9 @@ MARKS = {"name": "model", "eager": "touch ran", "replay": "touch ran too"}
         (lambda folder: (folder / SUMMARY).unlink(), "cases/model.json is missing"),
         (lambda folder: (folder / MANIFEST).unlink(), "manifest.json is missing"),
         (lambda folder: (folder / "notes.txt").touch(), "notes.txt is extra"),
+        (as_utf_16(SUMMARY), "cases/model.json: it is UTF-16"),
+        (as_utf_16(MANIFEST), "manifest.json: it is UTF-16"),
+        (as_utf_16("../suite.json"), "suite.json: it is UTF-16"),
         (link(SUMMARY), "cases/model.json is a symbolic link"),
         (link(MANIFEST), "manifest.json is a symbolic link"),
         (link("cases"), "cases/model.json goes through a symbolic link"),

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from harness import REPO, Recording, compare, phasediff, program
+from harness.resaving import FORMS, resave
 
 SCRIPT = program("phase_script")
 SCALE, ADD = "scale(float*, float const*, float, unsigned int)", "add("
@@ -280,6 +281,20 @@ def test_a_bom_line_ends_and_comments_are_accepted(gpu, encoding, line_end):
     (described,) = Recording(run.report).of_type("machine")
     assert described["transitions"] == [{"on": "kernel", "pattern": "scale*", "line": 5}]
     assert [v["name"] for v in violations(run)] == ["a // b"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_resaved_rules_give_the_same_result(gpu, form):
+    rules = environment(gpu, [machine(name="größe")], {})["PHASESHIM_RULES"]
+    run = gpu.record(SCRIPT, "saa", "p", env={"PHASESHIM_RULES": resave(rules, form)})
+    assert summary(run) == [("add", 0, ["scaled"], "idle")]
+    assert [v["name"] for v in violations(run)] == ["größe"]
+
+
+def test_rules_in_utf_16_are_refused_by_name(gpu):
+    run = record_with_text(gpu, GOOD_TEXT.encode("utf-16"))
+    assert "régles 1.json: it is UTF-16; convert it to UTF-8" in run.stderr
+    assert compare(run.report)["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize(

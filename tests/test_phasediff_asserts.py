@@ -91,7 +91,8 @@ def test_violation_stands_despite_a_gap(tmp_path, count, loss):
         values_of(reports[-1]).unlink()
     answer = compare(*reports)
     assert answer["verdict"] == "hazard"
-    assert any(note.startswith("there may be more") for note in answer["notes"])
+    said = "the values are missing" if loss == "values" else "there may be more"
+    assert any(said in note for note in answer["notes"])
 
 
 def test_divergence_comes_before_hazards(tmp_path):

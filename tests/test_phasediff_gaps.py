@@ -119,14 +119,68 @@ def test_report_that_a_crash_left_padded_with_zeros_is_cut(tmp_path):
     assert "is cut off in step 3" in reason_for(reports)
 
 
-@either_run
-@pytest.mark.parametrize("program", [two_layers, buggy])
-def test_missing_values(tmp_path, side, program):
-    reports = record_pair(tmp_path, program)
+def without_values(folder, side, program):
+    """Gives the reports, and how phasediff says what they lack."""
+    reports = record_pair(folder, program)
     values = values_of(reports[side])
     values.unlink()
-    expected = f"the values are missing (cannot read {values}: No such file or directory)"
-    assert reason_for(reports) == expected
+    return reports, f"the values are missing (cannot read {values}: No such file or directory)"
+
+
+def unchanged_by_its_replay(run):
+    out = run.tensor("float32", 2, typed=False)
+    if run.replaying:
+        run.kernel("fill", {out: [1, 2]})
+    with run.graph():
+        run.kernel("fill", {out: [1, 2]})
+    run.download(out)
+
+
+def stale_where_the_host_does_not_look(run):
+    """The replay's second launch leaves its output as it was, and so has no hash."""
+    hidden, token = run.tensor("float32", 2), run.tensor("int32", 1)
+    for step in (1, 2):
+        with run.graph():
+            run.kernel("fill", {hidden: [run.either(step, 1), 9]})
+            run.kernel("argmax", {token: [step]}, hidden)
+        run.download(token)
+
+
+def padded(run):
+    out = run.tensor("float32", run.either(2, 4))
+    with run.graph():
+        run.kernel("fill", {out: [1, 2]})
+    run.download(out, 2)
+
+
+@either_run
+@pytest.mark.parametrize("program", [two_layers, unchanged_by_its_replay])
+def test_without_values_equal_hashes_match_and_the_cost_is_said(tmp_path, side, program):
+    compared = compare(*record_pair(tmp_path, program))["coverage"]["compared"]
+    reports, lack = without_values(tmp_path, side, program)
+    answer = compare(*reports)
+    assert (answer["verdict"], answer["coverage"]["compared"]) == ("match", compared)
+    assert answer["notes"] == [
+        f"{lack}, so outputs were judged by their digests in the report; "
+        "inputs, arguments, NaNs and infinities were not checked"
+    ]
+
+
+@either_run
+@pytest.mark.parametrize(
+    ("program", "doubt", "first"),
+    [
+        (buggy, "rounding: 3 of 12 outputs differ", "scale in step 2"),
+        (nearly_equal, "rounding: 2 of 2 outputs differ", "fill in step 1"),
+        (stale_where_the_host_does_not_look, "rounding: 1 of 6 outputs differ", "fill in step 2"),
+        (padded, "padding: 1 of 2 outputs have another size or no hash", "fill in step 1"),
+    ],
+)
+def test_without_values_the_first_unequal_output_is_named(tmp_path, side, program, doubt, first):
+    reports, lack = without_values(tmp_path, side, program)
+    assert reason_for(reports) == (
+        f"{lack}, and hashes cannot tell a bug from {doubt}, the first being that of {first}"
+    )
 
 
 @either_run

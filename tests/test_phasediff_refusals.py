@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 import os
 import re
 import subprocess
@@ -147,8 +148,9 @@ CONTENTS = {
     "trace": (lambda _: b'{"traceEvents": [{"name": "phaseshim-report"}]}', FOREIGN),
     "deep": (lambda _: b'{"phaseshim-report":' + b"[" * 100_000, FOREIGN),
     "program": (lambda _: PHASEDIFF.read_bytes(), FOREIGN),
-    "gzip": (gzip.compress, "is compressed; decompress it first"),
-    "zstd": (lambda _: b"\x28\xb5\x2f\xfd\x20\x00\x01\0\0", "is compressed; decompress it first"),
+    "packed-text": (lambda _: gzip.compress(b"token 17\n"), FOREIGN),
+    "xz": (lzma.compress, "is compressed with xz; unpack it, since only gzip and zstd are read"),
+    "utf-32": (lambda report: report.decode().encode("utf-32"), "is UTF-32; convert it to UTF-8"),
     **{
         name: (lambda report, to=name: report.decode().encode(to), "is UTF-16; convert it to UTF-8")
         for name in ("utf-16", "utf-16-le", "utf-16-be")

@@ -2,10 +2,12 @@
 
 import functools
 import json
+import shutil
 
 import pytest
 
 from harness import compare, phasediff
+from harness.resaving import FORMS, PACKINGS, resave
 from harness.synthetic import record_pair, two_layers, values_of
 
 pytestmark = pytest.mark.checkout
@@ -19,30 +21,100 @@ def reports(request, tmp_path):
     return pair
 
 
-def with_additions(text):
-    report = json.loads(text)
+@pytest.mark.parametrize("form", FORMS)
+def test_saved_again(reports, form):
+    expected, listing = compare(*reports), phasediff("show", reports[1], "2", "--json")
+    reports = [resave(report, form) for report in reports]
+    assert compare(*reports) == expected
+    assert phasediff("show", reports[1], "2", "--json").stdout == listing.stdout != ""
+
+
+def test_newer_fields_are_skipped(reports):
+    expected = compare(*reports)
+    report = json.loads(reports[1].read_text())
     records = [{**record, "later": [1]} for record in report["records"]]
-    return json.dumps({"later": {}, **report, "records": records})
+    reports[1].write_text(json.dumps({"later": {}, **report, "records": records}))
+    assert compare(*reports) == expected
 
 
-REWRITES = {
-    "indented": lambda text: json.dumps(json.loads(text), indent="\t"),
-    "one-line": lambda text: text.replace("\n", ""),
-    "key-sorted": lambda text: json.dumps(json.loads(text), sort_keys=True),
-    "numbers-as-floats": lambda text: json.dumps(json.loads(text, parse_int=float)),
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "bom": lambda text: "\ufeff" + text,
-    "blank-lines": lambda text: "\n\n" + text.replace("\n", " \n\n"),
-    "newer-fields": with_additions,
-}
-
-
-@pytest.mark.parametrize("rewrite", REWRITES.values(), ids=REWRITES)
-def test_saved_again(reports, rewrite):
+@pytest.mark.parametrize("form", PACKINGS)
+def test_compressed_values(reports, form):
     expected = compare(*reports)
     for report in reports:
-        report.write_bytes(rewrite(report.read_bytes().decode()).encode())
+        resave(values_of(report), form)
     assert compare(*reports) == expected
+    assert compare(resave(reports[0], "gzip"), resave(reports[1], "zstd")) == expected
+
+
+def test_compressed_pair_beside_a_later_run(reports):
+    expected, packed = compare(*reports), resave(reports[1], "gzip")
+    resave(values_of(reports[1]), "gzip")
+    shutil.copy(values_of(reports[0]), values_of(reports[1]))
+    assert compare(reports[0], packed) == expected
+
+
+@pytest.mark.parametrize("form", ["gzip", "zstd"])
+@pytest.mark.parametrize("of", [lambda report: report, values_of], ids=["report", "values"])
+def test_compressed_file_that_is_cut_never_matches(reports, form, of):
+    packed = resave(of(reports[1]), form).rename(of(reports[1]))
+    whole = packed.read_bytes()
+    # Values that lack only their trailer are all there, and each blob has a checksum.
+    for length in (2, 4, 12, len(whole) // 2, len(whole) - (20 if of is values_of else 1)):
+        packed.write_bytes(whole[:length])
+        result = phasediff(*reports)
+        assert result.returncode in (1, 2), length
+        assert result.returncode == 2 or "größe" in result.stdout, length
+
+
+@pytest.mark.parametrize("of", [lambda report: report, values_of], ids=["report", "values"])
+def test_compressed_file_with_a_wrong_checksum_is_refused(reports, of):
+    packed = resave(of(reports[1]), "gzip-under-its-old-name")
+    whole = packed.read_bytes()
+    packed.write_bytes(whole[:-8] + bytes(4) + whole[-4:])
+    result = phasediff(*reports)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert str(packed) in result.stderr
+    assert "its gzip data is damaged: incorrect data check; copy it again" in result.stderr
+
+
+def test_values_that_cannot_be_unpacked_say_where(reports, tmp_path, monkeypatch):
+    resave(values_of(reports[1]), "zstd")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
+    assert f"cannot be unpacked into {tmp_path}/absent: No such file" in phasediff(*reports).stderr
+
+
+def in_folders(reports):
+    folders = [report.with_suffix("") for report in reports]
+    for report, folder in zip(reports, folders, strict=True):
+        folder.mkdir()
+        report.rename(folder / "rank-0.json")
+        values_of(report).rename(folder / "rank-0.json.values")
+    return folders
+
+
+@pytest.mark.parametrize("originals_stay", [False, True])
+def test_compressed_folders(reports, originals_stay):
+    folders = in_folders(reports)
+    expected = json.dumps(compare(*folders))
+    for path in [path for folder in folders for path in folder.iterdir()]:
+        original = path.read_bytes()
+        resave(path, "zstd")
+        if originals_stay:
+            path.write_bytes(original)
+    assert json.dumps(compare(*folders)).replace(".json.zst", ".json") == expected
+
+
+def test_a_rank_in_utf_16_is_not_left_out(reports):
+    folders = in_folders(reports)
+    rank = folders[1] / "rank-1.json"
+    rank.write_text((folders[1] / "rank-0.json").read_text(), encoding="utf-16")
+    assert phasediff(*folders).stderr == f"phasediff: {rank} is UTF-16; convert it to UTF-8\n"
+
+
+def test_a_picture_does_not_overwrite_a_compressed_recording(reports):
+    values, report = resave(values_of(reports[1]), "gzip"), resave(reports[1], "gzip")
+    for target in values, report:
+        assert "would overwrite a recording" in phasediff("--html", target, reports[0]).stderr
 
 
 def test_moved_with_their_values(reports, tmp_path):

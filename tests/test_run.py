@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import PHASEDIFF, Recording, compare, phasediff, program
+from harness.resaving import resave
 from harness.running import (
     HANG,
     SHY_BUG,
@@ -114,6 +115,17 @@ def test_kept_values_are_checked(gpu, damage, complaint):
     verdict(gpu, "--keep", "kept", *PAIR, status=0)
     damage(gpu.folder / "kept/replay/rank-0.json.values")
     assert complaint in trouble(gpu, "kept/eager", "kept/replay")
+
+
+def test_kept_recordings_may_be_compressed_and_are_still_checked(gpu):
+    verdict(gpu, "--keep", "kept", *PAIR, status=0)
+    for path in list(gpu.folder.glob("kept/replay/*")):
+        resave(path, "gzip")
+    assert finish(gpu, "kept/eager", "kept/replay").status == 0
+    values = gpu.folder / "kept/replay/rank-0.json.values.gz"
+    values.write_bytes(values.read_bytes() * 2)
+    said = trouble(gpu, "kept/eager", "kept/replay")
+    assert "rank-0.json.values.gz does not unpack to the file that is listed" in said
 
 
 @pytest.mark.parametrize(

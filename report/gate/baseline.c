@@ -62,24 +62,19 @@ static char *add_summary(cJSON *cases, const char *path, struct listed_file file
 
 static char *read_case(const char *folder, struct listed_file file, cJSON *cases)
 {
-    char refusal[LISTING_PROBLEM_SIZE];
     struct json_source source;
-    size_t size;
-    char *text = listing_read(folder, (struct listed_file){file.path, NULL}, &size, refusal);
+    char *path;
+    char *problem = seal_read_json(folder, file.path, &source, &path);
 
-    if (!text)
-        return must_format("in %s, %s", folder, refusal);
-    char *path = must_format("%s/%s", folder, file.path);
-
-    json_source_parse(text, size, &source);
     summary_check(&source);
-    sort_keys(form_is_good(&source) ? source.root : NULL);
-    char *problem = form_is_good(&source) ? add_summary(cases, path, file, source.root)
-                                          : form_problem(&source, path);
-
+    if (!problem)
+        problem = form_problem(&source, path);
+    if (!problem) {
+        sort_keys(source.root);
+        problem = add_summary(cases, path, file, source.root);
+    }
     json_source_free(&source);
     free(path);
-    free(text);
     return problem;
 }
 

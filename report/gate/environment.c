@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "report/gate/canonical.h"
-#include "report/gate/files.h"
 #include "report/gate/members.h"
 #include "report/read/document.h"
 
@@ -67,16 +66,12 @@ static void note_header(cJSON *sets, const cJSON *run)
 
 static void note_report(cJSON *sets, const char *path)
 {
-    size_t size;
-    char *text = read_whole_file(path, &size);
-
-    if (!text)
-        return;
-    struct document document = document_walk(text, size, (struct visitor){visit, skips, sets});
+    struct text_window window = text_window_open(path);
+    struct document document = document_read(&window, (struct visitor){visit, skips, sets});
 
     note_header(sets, member(document.header, "run"));
     cJSON_Delete(document.header);
-    free(text);
+    text_window_close(&window);
 }
 
 cJSON *environment_of(const struct folder *folder)

@@ -42,26 +42,63 @@ static void read_entry(struct seal *seal, const cJSON *entry)
     *APPEND(seal->files, seal->count) = file;
 }
 
+/* The names that a listed file has in the folder: its own, and those that compressors give it. */
+struct forms {
+    char *names[1 + PACKED_SUFFIX_COUNT];
+    int count;
+};
+
+static struct forms forms_of(const char *folder, const char *listed)
+{
+    struct forms forms = {0};
+    struct stat status;
+
+    for (int i = -1; i < PACKED_SUFFIX_COUNT; i++) {
+        char *path = must_format("%s/%s%s", folder, listed, i < 0 ? "" : packed_suffixes[i]);
+
+        if (lstat(path, &status) == 0)
+            forms.names[forms.count++] = must_format("%s", path + strlen(folder) + 1);
+        free(path);
+    }
+    return forms;
+}
+
+static void forms_free(struct forms *forms)
+{
+    for (int i = 0; i < forms->count; i++)
+        free(forms->names[i]);
+}
+
+char *seal_read_json(const char *folder, const char *listed, struct json_source *source,
+                     char **path)
+{
+    char refusal[LISTING_PROBLEM_SIZE];
+    struct forms forms = forms_of(folder, listed);
+    const char *name = forms.count ? forms.names[0] : listed;
+    int fd = listing_open(folder, name, refusal);
+
+    *path = must_format("%s/%s", folder, name);
+    forms_free(&forms);
+    *source = (struct json_source){0};
+    if (fd < 0)
+        return must_format("in %s, %s", folder, refusal);
+    json_source_take(fd, source);
+    return NULL;
+}
+
 static char *read_list(struct seal *seal, const char *folder, const char *name)
 {
     struct json_source *source = &seal->source;
-    char refusal[LISTING_PROBLEM_SIZE];
-    size_t size;
-    char *text = listing_read(folder, (struct listed_file){name, NULL}, &size, refusal);
+    char *path;
+    char *problem = seal_read_json(folder, name, source, &path);
     const cJSON *entry;
 
-    if (!text)
-        return must_format("in %s, %s", folder, refusal);
-    json_source_parse(text, size, source);
-    free(text);
     if (form_open(source, "a manifest", SEAL_SCHEMA, "schema files")) {
         const cJSON *files = form_list(source, form_require(source, source->root, "files"));
 
         cJSON_ArrayForEach(entry, files) read_entry(seal, entry);
     }
-    char *path = must_format("%s/%s", folder, name);
-    char *problem = form_problem(source, path);
-
+    problem = problem ? problem : form_problem(source, path);
     free(path);
     return problem;
 }
@@ -74,6 +111,52 @@ static void collect(void *listener, const char *problem)
         fprintf(complaints->out, "%s%s", complaints->count > 1 ? "; " : "", problem);
 }
 
+/* One that cannot be opened is left to listing_check. */
+static void check_packed(const char *folder, struct listed_file file, struct complaints *complaints)
+{
+    char refusal[LISTING_PROBLEM_SIZE];
+    char found[SHA256_HEX_SIZE];
+    struct unpacker *packed = unpacker_open(listing_open(folder, file.path, refusal));
+
+    if (packed && (!sha256_of_unpacked(packed, found) || strcmp(found, file.sha256) != 0)) {
+        char *problem = must_format("%.300s does not unpack to the file that is listed", file.path);
+
+        collect(complaints, problem);
+        free(problem);
+    }
+    unpacker_close(packed);
+}
+
+static void check_files(const struct seal *seal, const char *folder, const char *name,
+                        bool by_bytes, struct complaints *complaints)
+{
+    struct forms *forms = must_alloc(seal->count + 1, sizeof *forms);
+    struct listed_file *files = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i <= seal->count; i++) {
+        struct listed_file listed =
+            i < seal->count ? seal->files[i] : (struct listed_file){name, NULL};
+        const char *sha256 = by_bytes ? listed.sha256 : NULL;
+
+        forms[i] = forms_of(folder, listed.path);
+        if (!forms[i].count)
+            *APPEND(files, count) = listed;
+        for (char **form = forms[i].names; form < forms[i].names + forms[i].count; form++) {
+            bool is_packed = strcmp(*form, listed.path) != 0;
+
+            *APPEND(files, count) = (struct listed_file){*form, is_packed ? NULL : sha256};
+            if (is_packed && sha256)
+                check_packed(folder, (struct listed_file){*form, sha256}, complaints);
+        }
+    }
+    listing_check(&(struct listing){folder, files, count, name}, collect, complaints);
+    for (size_t i = 0; i <= seal->count; i++)
+        forms_free(&forms[i]);
+    free(forms);
+    free(files);
+}
+
 char *seal_open(struct seal *seal, const char *folder, const char *name, bool by_bytes)
 {
     *seal = (struct seal){0};
@@ -81,18 +164,13 @@ char *seal_open(struct seal *seal, const char *folder, const char *name, bool by
 
     if (problem)
         return problem;
-    struct listed_file *files = must_alloc(seal->count + 1, sizeof *files);
     struct text_builder builder;
     struct complaints complaints = {text_begin(&builder), 0};
 
-    for (size_t i = 0; i < seal->count; i++)
-        files[i] =
-            (struct listed_file){seal->files[i].path, by_bytes ? seal->files[i].sha256 : NULL};
     fprintf(complaints.out, "in %s, ", folder);
-    listing_check(&(struct listing){folder, files, seal->count, name}, collect, &complaints);
+    check_files(seal, folder, name, by_bytes, &complaints);
     if (complaints.count > MOST_COMPLAINTS)
         fprintf(complaints.out, "; and %zu more", complaints.count - MOST_COMPLAINTS);
-    free(files);
     problem = text_end(&builder);
     if (complaints.count)
         return problem;
@@ -169,15 +247,15 @@ char *seal_recording(const char *folder)
 
 char *seal_check_recording(const char *folder)
 {
-    char *path = must_format("%s/" RECORDING_SEAL, folder);
+    struct forms forms = forms_of(folder, RECORDING_SEAL);
     struct seal seal = {0};
-    struct stat status;
-    char *fault = lstat(path, &status) == 0 ? seal_open(&seal, folder, RECORDING_SEAL, true) : NULL;
-    char *problem =
-        fault ? must_format("%s; record again, or delete %s if that is meant", fault, path) : NULL;
+    char *fault = forms.count ? seal_open(&seal, folder, RECORDING_SEAL, true) : NULL;
+    char *problem = fault ? must_format("%s; record again, or delete %s/%s if that is meant", fault,
+                                        folder, forms.names[0])
+                          : NULL;
 
     seal_close(&seal);
     free(fault);
-    free(path);
+    forms_free(&forms);
     return problem;
 }

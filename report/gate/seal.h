@@ -1,5 +1,6 @@
 /* report/gate/seal.h: a file that lists the others in its folder with their hashes, so that one
- * which is changed, missing or extra is noticed. Each problem is for the caller to free. */
+ * which is changed, missing or extra is noticed. Any of them may be compressed, with the suffix
+ * that gives. Each problem is for the caller to free. */
 #pragma once
 
 #include "manifest/listing.h"
@@ -18,6 +19,11 @@ struct seal {
  * `by_bytes`. Either way the seal then goes to seal_close. */
 char *seal_open(struct seal *seal, const char *folder, const char *name, bool by_bytes);
 void seal_close(struct seal *seal);
+
+/* Gives a problem only if the file cannot be opened; `source` holds any other. Either way `path` is
+ * for the caller to free, and the source goes to json_source_free. */
+char *seal_read_json(const char *folder, const char *listed, struct json_source *source,
+                     char **path);
 
 char *seal_write(const char *folder, const char *name, const struct listed_file *files,
                  size_t count);

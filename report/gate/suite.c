@@ -10,6 +10,8 @@
 #include "report/gate/files.h"
 #include "report/gate/form.h"
 #include "report/gate/members.h"
+#include "report/input_limits.h"
+#include "report/unpacker.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define SETTING_KEYS                                                                               \
@@ -47,6 +49,10 @@ static void add_variables(struct json_source *source, const cJSON *table, struct
 {
     size_t count = 0;
 
+    if (cJSON_GetArraySize(table) > MAX_VARIABLES) {
+        json_source_refuse(source, table, "\"env\" has more than %d variables", MAX_VARIABLES);
+        return;
+    }
     while (each->variables && each->variables[count])
         count++;
     foreach (item, form_table(source, table)) {
@@ -213,8 +219,8 @@ static void read_baseline_path(struct suite *suite)
     const cJSON *item = member(source->root, "baseline");
     const char *given = form_text(source, item);
     const char *name = strrchr(suite->path, '/') ? strrchr(suite->path, '/') + 1 : suite->path;
-    const char *dot = strrchr(name, '.');
-    int stem = (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name));
+    const char *dot = memrchr(name, '.', unpacked_name_length(name));
+    int stem = (int)(dot && dot > name ? (size_t)(dot - name) : unpacked_name_length(name));
 
     if (given && strncmp(given, "./", 2) == 0)
         given += 2;
@@ -250,8 +256,12 @@ char *suite_read(const char *path, struct suite *suite)
         defaults = NULL;
     if (cases && !cases->child)
         json_source_refuse(source, cases, "\"cases\" is empty, so nothing would be checked");
+    if (cJSON_GetArraySize(cases) > MAX_CASES)
+        json_source_refuse(source, cases, "there are more than %d cases; split the suite",
+                           MAX_CASES);
     foreach (object, cases)
-        read_case(suite, object, defaults);
+        if (form_is_good(source))
+            read_case(suite, object, defaults);
     return form_problem(source, path);
 }
 

@@ -12,6 +12,7 @@
 #include "report/judge/nearness.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
+#include "report/read/values_place.h"
 #include "report/render/elements.h"
 
 #define NPY_SUFFIX ".npy"
@@ -211,7 +212,7 @@ static bool is_same_file(const struct stat *file, const char *path)
  * a verdict must not get a listing and status 0. */
 static bool names_a_report(const char *word, const struct request *request)
 {
-    char *values = must_format("%s" VALUES_SUFFIX, word);
+    char *values = values_find(word);
     struct stat file;
     bool is_report = stat(word, &file) == 0 && access(values, F_OK) == 0;
 

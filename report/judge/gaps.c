@@ -16,9 +16,9 @@ struct obstacle gap_in_values(const struct run *run)
 {
     if (run->values_problem)
         return obstacle(must_format("the values are missing (%s)", run->values_problem),
-                        "keep the .values file beside its report, under the same name");
+                        KEEP_VALUES);
     if (values_damaged(run->values))
-        return obstacle(must_format("%s" VALUES_SUFFIX " is damaged or cut short", run->path),
+        return obstacle(must_format("%s is damaged or cut short", run->values_path),
                         "copy it again, or record the run again");
     return (struct obstacle){0};
 }

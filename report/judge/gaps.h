@@ -3,6 +3,8 @@
 
 #include "report/judge/verdict.h"
 
+#define KEEP_VALUES "keep the .values file beside its report, under the same name"
+
 /* Each gives an obstacle whose reason is NULL if there is none. */
 struct obstacle gap_in_values(const struct run *run);
 struct obstacle gap_in_recording(const struct run *run);

@@ -12,6 +12,7 @@ judge_sources = files(
   'examine.c',
   'excuses.c',
   'gaps.c',
+  'hashes.c',
   'infer.c',
   'inputs.c',
   'intake.c',

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/judge/hashes.h"
 #include "report/read/alloc.h"
 
 static bool wrote_within_limit(const struct pair *pair, uint32_t region)
@@ -104,9 +105,10 @@ static bool compare_hashes(const struct pair *pair, uint32_t region, enum write 
     const struct region *described = op_region(pair->eager, region);
     bool hashed_on_host = op_kind(pair->eager) == OP_UPLOAD && !in_graph(pair->eager) &&
                           op_kind(pair->replay) == OP_UPLOAD && !in_graph(pair->replay);
+    bool settled = lacks_values(pair->runs) && hashes_agree(pair, region);
 
-    if (!changed(eager) || !changed(replay) ||
-        described->size != op_region(pair->replay, pair->counterpart[region])->size)
+    if (!settled && (!changed(eager) || !changed(replay) ||
+                     described->size != op_region(pair->replay, pair->counterpart[region])->size))
         return false;
     enum dtype dtype = described->dtype == DTYPE_UNKNOWN ? likely : described->dtype;
     uint64_t bytes = write == WRITE_WHOLE ? described->size
@@ -118,6 +120,8 @@ static bool compare_hashes(const struct pair *pair, uint32_t region, enum write 
         .dtype = dtype,
         .compared = (bytes + dtype_size(dtype) - 1) / dtype_size(dtype),
     };
+    if (settled)
+        return true;
     /* What untyped memory holds decides what its agreement means, so that is looked at. */
     if (eager->hash == replay->hash)
         return dtype != DTYPE_UNKNOWN || !eager->after || !replay->after;

@@ -10,6 +10,7 @@
 #include "report/judge/asserts.h"
 #include "report/judge/excuses.h"
 #include "report/judge/gaps.h"
+#include "report/judge/hashes.h"
 #include "report/judge/lanes.h"
 #include "report/judge/notes.h"
 #include "report/judge/sharing.h"
@@ -184,7 +185,7 @@ static void decide(struct verdict *verdict, const struct examination *examinatio
     bool survives = examination->survival.survivor.root != NO_DIFFERENCE;
 
     /* A snapshot that could not be read may be the very one that first differs. */
-    *obstacle = first_gap(runs, gap_in_values);
+    *obstacle = lacks_values(runs) ? gap_in_hashes(runs) : first_gap(runs, gap_in_values);
     if (!obstacle->reason && (survives || examination->survival.doubtful.root != NO_DIFFERENCE)) {
         struct finding *finding = &verdict->finding;
 
@@ -233,11 +234,8 @@ static struct verdict judge_pair(struct runs runs, struct tolerance tolerance)
                   must_format("only %s launches graphs, so it was taken as the replay run",
                               runs.replay->path));
     }
-    verdict.obstacle = first_gap(runs, gap_in_values);
-    if (verdict.obstacle.reason) {
-        verdict.coverage.unchecked = runs.replay->op_count;
-        return verdict;
-    }
+    if (lacks_values(runs))
+        notes_add(&verdict, cost_of_missing_values(runs));
     lanes_align(runs);
     around_resolve(runs);
     examine(runs, tolerance, &examination);

@@ -1,6 +1,7 @@
 #include "report/picture/destination.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,7 +9,10 @@
 #include <unistd.h>
 
 #include "report/read/alloc.h"
+#include "report/read/values_place.h"
 #include "report/records.h"
+#include "report/text_form.h"
+#include "report/unpacker.h"
 #include "report/values_format.h"
 
 static char *last_error(void)
@@ -75,7 +79,7 @@ static bool is_part_of(const char *path, const char *report)
 {
     if (!report)
         return false;
-    char *values = must_format("%s" VALUES_SUFFIX, report);
+    char *values = values_find(report);
     bool is_part = destinations_clash(path, report) || destinations_clash(path, values);
 
     free(values);
@@ -87,15 +91,16 @@ static bool is_part_of(const char *path, const char *report)
 static bool holds_recording(const char *path)
 {
     char start[64] = {0};
-    FILE *file = fopen(path, "re");
+    struct unpacker *file = unpacker_open(open(path, O_RDONLY | O_CLOEXEC));
 
     if (!file)
         return false;
-    size_t size = fread(start, 1, sizeof start - 1, file);
+    size_t size = unpacker_read(file, start, sizeof start - 1);
 
-    fclose(file);
+    unpacker_close(file);
     return size && (strncmp(start, VALUES_MAGIC, strlen(VALUES_MAGIC)) == 0 ||
-                    (*start == '{' && strstr(start, "\"" REPORT_FORMAT "\"")));
+                    (start[strspn(start, BYTE_ORDER_MARK WHITESPACE)] == '{' &&
+                     strstr(start, "\"" REPORT_FORMAT "\"")));
 }
 
 char *destination_refuse(const char *path, const char *eager, const char *replay)

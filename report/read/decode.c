@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
+#include "report/input_limits.h"
 #include "report/read/alloc.h"
-
-enum { MAX_OPS = 1 << 30 };
 
 /* From CUgraphNodeType. Those from WAIT_EVENT to SEMAPHORE_WAIT signal or wait. */
 enum {
@@ -205,7 +204,7 @@ static struct launch *decode_launch(struct decoder *decoder, const cJSON *record
         launch->clock.begin = as_count(fields, cJSON_GetArrayItem(clock, 0), "clock", MAX_COUNT);
         launch->clock.end = as_count(fields, cJSON_GetArrayItem(clock, 1), "clock", MAX_COUNT);
     }
-    fields_require(fields, step > 0 && run->op_count < MAX_OPS, "step");
+    fields_require(fields, step > 0, "step");
     launch->label = label_decode(&run->labels, fields, record);
     launch->correlation = field_count_or_zero(fields, record, "correlation", UINT32_MAX);
     launch->late = field_flag(record, "late");
@@ -219,8 +218,17 @@ static struct launch *decode_launch(struct decoder *decoder, const cJSON *record
     return launch;
 }
 
+static bool has_room_for(struct decoder *decoder, uint64_t ops)
+{
+    decoder->too_many_ops =
+        decoder->run->op_count + ops > MAX_OPS || decoder->run->launch_count >= MAX_OPS;
+    return fields_require(&decoder->fields, !decoder->too_many_ops, "t");
+}
+
 static void decode_op(struct decoder *decoder, const cJSON *record)
 {
+    if (!has_room_for(decoder, 1))
+        return;
     decode_launch(decoder, record);
     struct op *op = add_op(decoder->run, decode_site(decoder, record), record);
 
@@ -368,10 +376,11 @@ static void decode_replay(struct decoder *decoder, const cJSON *record)
 {
     struct run *run = decoder->run;
     struct graph *graph = named_graph(decoder, record);
+
+    if (!graph || !has_room_for(decoder, graph->node_count))
+        return;
     struct launch *launch = decode_launch(decoder, record);
 
-    if (!graph)
-        return;
     launch->graph = (uint32_t)(graph - run->graphs) + 1;
     if (graph->launch_count++ == 0)
         graph->first_launch = run->launch_count - 1;

@@ -10,6 +10,7 @@ struct decoder {
     struct skim *skim; /* NULL to decode every record */
     struct fields fields;
     size_t bad_offset; /* of the record that holds fields.bad */
+    bool too_many_ops; /* that is what is bad about it */
 
     /* From the report's ids to the run's indices, plus 1. */
     struct index_map kernels;

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/input_limits.h"
 #include "report/read/alloc.h"
 #include "report/read/compact_json.h"
+#include "report/text_form.h"
 
-#define WHITESPACE " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+enum { LONGEST = MAX_RECORD_MIB << 20 };
 
 struct cursor {
     struct text_window *window;
@@ -15,6 +16,8 @@ struct cursor {
     const char *end;
     size_t line_end; /* in the file, of the last line that a record could be skipped in */
     struct compact_json *room;
+    size_t header_bytes;
+    enum document_status excess; /* DOCUMENT_WHOLE until a limit is passed */
 };
 
 static size_t offset_of(const struct cursor *cursor)
@@ -54,21 +57,46 @@ static bool take(struct cursor *cursor, char wanted)
     return true;
 }
 
-/* On failure the cursor stands at the fault. The NUL is included, as cJSON may look one past. A
- * number that the window cuts off would parse too, so some more must follow. */
-static cJSON *take_value(struct cursor *cursor)
+/* Reads on until the window holds the next value, and some more: a number that the window cuts off
+ * would parse too. That takes far less memory than parsing. */
+static void gather_value(struct cursor *cursor, size_t most)
 {
-    for (;; read_more(cursor)) {
-        const char *after = cursor->at;
-        cJSON *value = cJSON_ParseWithLengthOpts(cursor->at, (size_t)(cursor->end - cursor->at) + 1,
-                                                 &after, false);
+    enum { LONGEST_NUMBER = 64 };
 
-        if (cursor->window->ended || (value && cursor->end - after >= (long)sizeof "e+")) {
-            cursor->at = after;
-            return value;
-        }
-        cJSON_Delete(value);
+    for (is_at_end(cursor);; read_more(cursor)) {
+        size_t held = (size_t)(cursor->end - cursor->at);
+        struct text_outline outline =
+            text_outline_of(cursor->at, cursor->at + (held < most ? held : most));
+
+        if (outline.too_deep || (outline.is_open && held > most))
+            cursor->excess = outline.too_deep ? DOCUMENT_TOO_DEEP : DOCUMENT_TOO_LONG;
+        if (cursor->excess || cursor->window->ended || (!outline.is_open && held > LONGEST_NUMBER))
+            return;
     }
+}
+
+/* On failure the cursor stands at the fault. The NUL is included, as cJSON may look one past. */
+static cJSON *take_value(struct cursor *cursor, size_t most)
+{
+    gather_value(cursor, most);
+    return cursor->excess
+               ? NULL
+               : cJSON_ParseWithLengthOpts(cursor->at, (size_t)(cursor->end - cursor->at) + 1,
+                                           &cursor->at, false);
+}
+
+static cJSON *take_part_of_header(struct cursor *cursor)
+{
+    is_at_end(cursor);
+    size_t start = offset_of(cursor);
+    cJSON *value = NULL;
+
+    if (cursor->header_bytes < LONGEST)
+        value = take_value(cursor, LONGEST - cursor->header_bytes);
+    else
+        cursor->excess = DOCUMENT_TOO_LONG;
+    cursor->header_bytes += offset_of(cursor) - start;
+    return value;
 }
 
 /* Only a line's first record is asked about, so that one long line takes linear time. */
@@ -80,7 +108,7 @@ static bool skip_record(struct cursor *cursor, struct visitor visitor)
         return false;
     do
         end = memchr(cursor->at, '\n', (size_t)(cursor->end - cursor->at));
-    while (!end && read_more(cursor));
+    while (!end && cursor->end - cursor->at < LONGEST && read_more(cursor));
     cursor->line_end = offset_of(cursor) + (size_t)((end ? end : cursor->end) - cursor->at);
     if (!end)
         return false;
@@ -100,7 +128,7 @@ static bool take_record(struct cursor *cursor, struct visitor visitor)
         return true;
     size_t offset = offset_of(cursor);
     const cJSON *compact = compact_json_parse(cursor->room, &cursor->at);
-    cJSON *other = compact ? NULL : take_value(cursor);
+    cJSON *other = compact ? NULL : take_value(cursor, LONGEST);
 
     if (!compact && !other)
         return false;
@@ -124,14 +152,14 @@ static bool take_records(struct cursor *cursor, struct visitor visitor)
 
 static bool take_member(struct cursor *cursor, struct document *document, struct visitor visitor)
 {
-    cJSON *key = take_value(cursor);
+    cJSON *key = take_part_of_header(cursor);
     bool taken = cJSON_IsString(key) && take(cursor, ':');
 
     if (taken && strcmp(key->valuestring, "records") == 0 && !document->has_records) {
         document->has_records = true;
         taken = take_records(cursor, visitor);
     } else if (taken) {
-        cJSON *value = take_value(cursor);
+        cJSON *value = take_part_of_header(cursor);
 
         taken = cJSON_AddItemToObject(document->header, key->valuestring, value);
         if (!taken)
@@ -151,20 +179,29 @@ static bool has_closing_quote(const char *at, const char *end)
 /* A cut inside a string or a word is reported at its start, so the file's last byte counts too. */
 static bool looks_cut(struct cursor *cursor)
 {
-    while (read_more(cursor))
-        continue;
-    const char *end = cursor->end;
+    bool has_quote = false;
+    char last = '\0';
 
-    while (end > cursor->at && strchr(WHITESPACE, end[-1]))
-        end--;
-    return cursor->at >= end || end[-1] != '}' || !has_closing_quote(cursor->at, end);
+    do {
+        const char *end = cursor->end;
+
+        while (end > cursor->at && strchr(WHITESPACE, end[-1]))
+            end--;
+        if (end > cursor->at)
+            last = end[-1];
+        has_quote = has_quote || has_closing_quote(cursor->at, end);
+        cursor->at = cursor->end;
+    } while (read_more(cursor));
+    return last != '}' || !has_quote;
 }
 
 struct document document_read(struct text_window *window, struct visitor visitor)
 {
     struct document document = {.header = cJSON_CreateObject()};
-    struct cursor cursor = {window, window->text, window->text + window->size, 0,
-                            must_alloc(1, sizeof *cursor.room)};
+    struct cursor cursor = {.window = window,
+                            .at = window->text,
+                            .end = window->text + window->size,
+                            .room = must_alloc(1, sizeof *cursor.room)};
 
     if (strncmp(cursor.at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         cursor.at += strlen(BYTE_ORDER_MARK);
@@ -172,17 +209,14 @@ struct document document_read(struct text_window *window, struct visitor visitor
     for (bool more = sound; more; more = sound && take(&cursor, ','))
         sound = take_member(&cursor, &document, visitor);
 
-    if (!sound || !take(&cursor, '}'))
-        document.status = looks_cut(&cursor) ? DOCUMENT_CUT : DOCUMENT_MALFORMED;
-    else if (!is_at_end(&cursor))
+    sound = sound && take(&cursor, '}');
+    if (sound && !is_at_end(&cursor))
         document.status = DOCUMENT_MALFORMED;
     document.stopped_at = offset_of(&cursor);
+    if (cursor.excess)
+        document.status = cursor.excess;
+    else if (!sound)
+        document.status = looks_cut(&cursor) ? DOCUMENT_CUT : DOCUMENT_MALFORMED;
     free(cursor.room);
     return document;
-}
-
-struct document document_walk(const char *text, size_t size, struct visitor visitor)
-{
-    return document_read(&(struct text_window){.text = (char *)text, .size = size, .ended = true},
-                         visitor);
 }

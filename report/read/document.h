@@ -8,7 +8,13 @@
 
 #include "report/read/text_window.h"
 
-enum document_status { DOCUMENT_WHOLE, DOCUMENT_CUT, DOCUMENT_MALFORMED };
+enum document_status {
+    DOCUMENT_WHOLE,
+    DOCUMENT_CUT,
+    DOCUMENT_MALFORMED,
+    DOCUMENT_TOO_LONG, /* a record is, or the header */
+    DOCUMENT_TOO_DEEP,
+};
 
 struct document {
     cJSON *header; /* every member but `records`, for the caller to delete */
@@ -25,8 +31,5 @@ struct visitor {
     void *closure;
 };
 
-/* Takes the window to the file's end. */
+/* Takes the window to the file's end, unless it passes a limit. */
 struct document document_read(struct text_window *window, struct visitor visitor);
-
-/* `text` has a NUL after its `size` bytes. */
-struct document document_walk(const char *text, size_t size, struct visitor visitor);

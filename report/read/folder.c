@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 
 #include "report/read/alloc.h"
+#include "report/read/values_place.h"
+#include "report/unpacker.h"
 
 bool is_folder(const char *path)
 {
@@ -29,6 +31,21 @@ static bool did_nothing(const struct run *run)
            (run->state == STATE_DONE || run->state == STATE_IDLE);
 }
 
+/* zstd leaves the original beside what it writes. */
+static bool is_packed_copy(const struct folder *folder, const struct run *run)
+{
+    size_t length = unpacked_name_length(run->path);
+
+    for (uint32_t i = 0; i < folder->run_count; i++) {
+        const struct run *other = &folder->runs[i];
+
+        if (other->id == run->id && unpacked_name_length(other->path) == length &&
+            strncmp(other->path, run->path, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 static char *add_file(struct folder *folder, const char *name)
 {
     char *path = must_format("%s%s%s", folder->path, ends_with(folder->path, "/") ? "" : "/", name);
@@ -36,7 +53,7 @@ static char *add_file(struct folder *folder, const char *name)
     struct run run;
 
     *APPEND(folder->paths, folder->path_count) = path;
-    if (ends_with(name, VALUES_SUFFIX) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (is_values_name(name) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     char *problem = run_read(path, &run);
 
@@ -45,7 +62,7 @@ static char *add_file(struct folder *folder, const char *name)
         free(problem);
         problem = NULL;
     }
-    if (problem || run.foreign || did_nothing(&run))
+    if (problem || run.foreign || did_nothing(&run) || is_packed_copy(folder, &run))
         run_free(&run);
     else
         *APPEND(folder->runs, folder->run_count) = run;

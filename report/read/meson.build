@@ -28,4 +28,5 @@ read_sources = files(
   'text_window.c',
   'tracing.c',
   'values.c',
+  'values_place.c',
 )

@@ -2,14 +2,15 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "report/input_limits.h"
 #include "report/read/alloc.h"
 #include "report/read/decode.h"
 #include "report/read/document.h"
 #include "report/read/flow.h"
 #include "report/read/skim.h"
+#include "report/read/values_place.h"
+#include "report/text_form.h"
 #include "report/values_format.h"
 
 #define RECORD_ONE "record one with PHASESHIM_OUTPUT=FILE LD_PRELOAD=libphaseshim.so"
@@ -25,18 +26,34 @@ static char *refuse_foreign(struct run *run, const struct text_window *window)
     const char *path = run->path;
     const char *text = window->offset ? "{" : window->text;
     size_t size = window->offset ? 1 : window->size;
+    const char *refusal = text_refuse_form(text, size);
 
-    run->foreign = true;
-    if (strspn(text, " \t\r\n") == size)
+    /* In a folder, what may be a report in another form must not be left out. */
+    run->foreign = !refusal || !strstr(basename(path), ".json");
+    if (strspn(text, WHITESPACE) == size)
         return must_format("%s is empty; " RECORD_ONE, path);
     if (starts_with(text, size, VALUES_MAGIC))
         return must_format("%s is a values file; give the report that lies beside it", path);
-    if (starts_with(text, size, "\x1f\x8b") || starts_with(text, size, "\x28\xb5\x2f\xfd"))
-        return must_format("%s is compressed; decompress it first", path);
-    if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff") ||
-        (size >= 2 && (memcmp(text, "{\0", 2) == 0 || memcmp(text, "\0{", 2) == 0)))
-        return must_format("%s is UTF-16; convert it to UTF-8", path);
+    if (refusal)
+        return must_format("%s %s", path, refusal);
     return must_format("%s is not a phaseshim report; " RECORD_ONE, path);
+}
+
+static char *refuse_excess(const struct document *document, const struct decoder *decoder)
+{
+    const char *path = decoder->run->path;
+
+    if (decoder->too_many_ops)
+        return must_format("%s has more than %d operations; record a shorter run", path, MAX_OPS);
+    if (document->status == DOCUMENT_TOO_DEEP)
+        return must_format("%s nests more than %d deep after byte %zu; record it again", path,
+                           MAX_JSON_DEPTH, document->stopped_at);
+    if (document->status == DOCUMENT_TOO_LONG)
+        return must_format(
+            "%s has a record or a header of more than %d MiB at byte %zu, or is damaged there; "
+            "record it again",
+            path, MAX_RECORD_MIB, document->stopped_at);
+    return NULL;
 }
 
 /* The header is judged first: a newer report's records may well look damaged. */
@@ -57,8 +74,12 @@ static char *check_document(const struct document *document, const struct decode
     if (document->status == DOCUMENT_MALFORMED)
         return must_format("%s is damaged at byte %zu, where it is not JSON; record it again",
                            run->path, document->stopped_at);
+    char *excess = refuse_excess(document, decoder);
 
-    run->cut = document->status == DOCUMENT_CUT;
+    if (excess)
+        return excess;
+    run->cut =
+        document->status == DOCUMENT_CUT || unpacker_state(window->file)->fault == UNPACKER_CUT;
     run->state =
         field_word(&fields, document->header, "state", report_state_names, STATE_COUNT, true);
     run->id = as_hex(&fields, member(member(document->header, "run"), "id"), "run");
@@ -77,42 +98,6 @@ static char *check_document(const struct document *document, const struct decode
     return NULL;
 }
 
-/* Beside the report, or else beside the file that it is a link to. */
-static char *find_values(const char *report)
-{
-    char *path = must_format("%s" VALUES_SUFFIX, report);
-    char *target = access(path, F_OK) == 0 ? NULL : realpath(report, NULL);
-    char *linked = target ? must_format("%s" VALUES_SUFFIX, target) : NULL;
-    bool follow = linked && access(linked, F_OK) == 0;
-
-    free(target);
-    free(follow ? path : linked);
-    return follow ? linked : path;
-}
-
-static bool share_folder(const char *one, const char *other)
-{
-    size_t length = (size_t)(strrchr(one, '/') - one) + 1;
-
-    return strncmp(one, other, length) == 0 && !strchr(other + length, '/');
-}
-
-/* A recording may come from elsewhere, and must not aim the reader at other files. */
-static bool links_away(const char *values, const char *report)
-{
-    struct stat status;
-
-    if (lstat(values, &status) != 0 || !S_ISLNK(status.st_mode))
-        return false;
-    char *real_values = realpath(values, NULL);
-    char *real_report = realpath(report, NULL);
-    bool away = real_values && real_report && !share_folder(real_values, real_report);
-
-    free(real_values);
-    free(real_report);
-    return away;
-}
-
 static uint64_t last_blob(const struct run *run)
 {
     uint64_t last = NO_BLOB;
@@ -125,34 +110,32 @@ static uint64_t last_blob(const struct run *run)
 
 static char *open_values(struct run *run)
 {
-    char *path = find_values(run->path);
+    const char *path = run->values_path = values_find(run->path);
+    char *reason = NULL;
     char *problem = NULL;
 
-    if (links_away(path, run->path)) {
-        problem = must_format("%s is a symbolic link that leaves its report's folder; put the file "
-                              "itself beside %s",
-                              path, run->path);
-        free(path);
-        return problem;
-    }
-    switch (values_open(path, run->id, &run->values)) {
+    if (values_link_away(path, run->path))
+        return must_format("%s is a symbolic link that leaves its report's folder; put the file "
+                           "itself beside %s",
+                           path, run->path);
+    switch (values_open(path, run->id, &run->values, &reason)) {
     case VALUES_OPEN:
         /* Outputs with equal hashes are never loaded, so nothing else may notice. */
         if (!run->gap && !values_reach(run->values, last_blob(run)))
             run->gap = must_format("its values file is cut short");
         break;
     case VALUES_UNREADABLE:
-        run->values_problem = must_format("cannot read %s: %s", path, strerror(errno));
+        run->values_problem = must_format("cannot read %s: %s", path, reason);
         break;
-    case VALUES_FOREIGN:
-        problem = must_format("%s is not a phaseshim values file; record the run again", path);
+    case VALUES_REFUSED:
+        problem = must_format("%s %s", path, reason);
         break;
     case VALUES_OF_ANOTHER_RUN:
         problem = must_format("%s belongs to another run than %s; keep each report with its values",
                               path, run->path);
         break;
     }
-    free(path);
+    free(reason);
     return problem;
 }
 
@@ -186,32 +169,54 @@ static struct gpu busiest_gpu(const struct run *run)
     return busiest;
 }
 
-/* Other JSON, such as a profiler's trace, would take many times its size to parse. */
-static bool names_the_format(struct text_window *window)
+/* Other JSON, such as a profiler's trace, would take many times its size to parse. With its keys in
+ * another order, a report may name its format only after its records. */
+static bool may_be_report(struct text_window *window)
 {
-    while (!strstr(window->text, REPORT_FORMAT)) {
-        if (window->ended)
+    while (!strstr(window->text, REPORT_FORMAT) && !strstr(window->text, "\"records\"")) {
+        if (window->ended || window->size > MAX_RECORD_MIB << 20)
             return false;
         text_window_advance(window, 0);
     }
     return true;
 }
 
+static char *refuse_unreadable(const char *path, int error)
+{
+    return must_format("cannot read %s: %s; %s", path, strerror(error),
+                       error == EACCES ? "a report is readable by its owner alone"
+                                       : "give the file that PHASESHIM_OUTPUT named");
+}
+
+/* A compressed report that is cut short is read as far as it goes, like a plain one. */
+static char *refuse_file(const struct run *run, const struct text_window *window)
+{
+    if (!window->file)
+        return refuse_unreadable(run->path, window->open_error);
+    const struct unpacker_state *state = unpacker_state(window->file);
+
+    if (state->fault == UNPACKER_UNREADABLE)
+        return refuse_unreadable(run->path, state->error);
+    if (!state->fault || (state->fault == UNPACKER_CUT && !run->foreign))
+        return NULL;
+    return must_format("cannot read %s: %s; %s", run->path, state->reason,
+                       state->fault == UNPACKER_TOO_LARGE ? "if it is a report, unpack it first"
+                                                          : "copy it again");
+}
+
 static char *read_text(struct run *run, struct skim *skim)
 {
     struct text_window window = text_window_open(run->path);
     char *problem =
-        names_the_format(&window) ? decode_text(run, &window, skim) : refuse_foreign(run, &window);
-    int error = window.error;
+        may_be_report(&window) ? decode_text(run, &window, skim) : refuse_foreign(run, &window);
+    char *refusal = refuse_file(run, &window);
 
     text_window_close(&window);
-    if (!error)
+    if (!refusal)
         return problem;
     free(problem);
     run->foreign = false;
-    return must_format("cannot read %s: %s; %s", run->path, strerror(error),
-                       error == EACCES ? "a report is readable by its owner alone"
-                                       : "give the file that PHASESHIM_OUTPUT named");
+    return refusal;
 }
 
 static char *read_report(const char *path, struct run *run, struct skim *skim)

@@ -26,6 +26,7 @@ void run_free(struct run *run)
     labels_free(&run->labels);
     tracing_free(&run->tracing);
     values_close(run->values);
+    free(run->values_path);
     free(run->values_problem);
     free(run->gap);
     process_free(&run->process);

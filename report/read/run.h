@@ -161,6 +161,7 @@ struct run {
     struct gpu gpu; /* the one that most of its launches went to */
     struct values *values;
     struct tracing tracing;
+    char *values_path;
     char *values_problem; /* why `values` is NULL */
     char *gap;            /* the first thing that the shim says it missed, or NULL */
     uint64_t dropped_launches;

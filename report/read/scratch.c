@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -103,10 +105,44 @@ static bool has_room(int fd, size_t size)
            getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size;
 }
 
-/* The blocks are taken at once, since a store that finds the disk full is a SIGBUS. */
-static void *map_file_in(const char *folder, size_t size)
+const char *scratch_folder(void)
 {
-    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    const char *chosen = getenv("TMPDIR");
+
+    return chosen && *chosen ? chosen : "/var/tmp";
+}
+
+/* Not every file system has O_TMPFILE. */
+int scratch_file(void)
+{
+    char path[PATH_MAX];
+    int fd = open(scratch_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+    if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
+        return fd;
+    snprintf(path, sizeof path, "%s/phasediff-XXXXXX", scratch_folder());
+    fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+bool scratch_write(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t wrote = write(fd, (const char *)data + done, size - done);
+
+        if (wrote < 0 && errno != EINTR)
+            return false;
+        done += wrote > 0 ? (size_t)wrote : 0;
+    }
+    return true;
+}
+
+/* The blocks are taken at once, since a store that finds the disk full is a SIGBUS. */
+static void *map_file(size_t size)
+{
+    int fd = scratch_file();
 
     if (fd < 0)
         return NULL;
@@ -120,9 +156,8 @@ static void *map_file_in(const char *folder, size_t size)
 
 void *scratch_map(size_t size)
 {
-    const char *chosen = getenv("TMPDIR");
     struct mapping *mapping = forbidden ? NULL : malloc(sizeof *mapping);
-    void *memory = mapping ? map_file_in(chosen && *chosen ? chosen : "/var/tmp", size) : NULL;
+    void *memory = mapping ? map_file(size) : NULL;
 
     if (!memory) {
         free(mapping);

@@ -13,5 +13,11 @@ void *scratch_map(size_t size);
 /* False if scratch_map did not give this. */
 bool scratch_unmap(void *memory);
 
+/* A nameless file in scratch_folder, for any thread. These leave the cause of a failure in errno.
+ */
+int scratch_file(void);
+bool scratch_write(int fd, const void *data, size_t size);
+const char *scratch_folder(void);
+
 /* For a library, which must not take a signal from its host. */
 void scratch_forbid(void);

@@ -4,14 +4,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "report/read/alloc.h"
+#include "report/text_form.h"
 
 enum { BLOCK = 1 << 16 };
-
-/* The byte order mark and the space that may come before the opening brace. */
-#define LEAD_IN "\xef\xbb\xbf \t\r\n"
 
 static void make_room(struct text_window *window)
 {
@@ -29,17 +26,9 @@ static void read_block(struct text_window *window)
 {
     make_room(window);
     char *block = window->text + window->size;
-    size_t size = 0;
+    size_t size = window->file ? unpacker_read(window->file, block, BLOCK) : 0;
 
-    while (size < BLOCK && !window->ended) {
-        ssize_t got = read(window->fd, block + size, BLOCK - size);
-
-        if (got < 0 && errno == EINTR)
-            continue;
-        window->error = got < 0 ? errno : 0;
-        window->ended = got <= 0;
-        size += got > 0 ? (size_t)got : 0;
-    }
+    window->ended = size < BLOCK;
     block[size] = '\0';
     window->size += size;
     window->ended |= strlen(block) < size;
@@ -47,12 +36,11 @@ static void read_block(struct text_window *window)
 
 struct text_window text_window_open(const char *path)
 {
-    struct text_window window = {.fd = open(path, O_RDONLY | O_CLOEXEC)};
+    struct text_window window = {.file = unpacker_open(open(path, O_RDONLY | O_CLOEXEC))};
 
-    window.error = window.fd < 0 ? errno : 0;
-    window.ended = window.fd < 0;
+    window.open_error = window.file ? 0 : errno;
     read_block(&window);
-    char opening = window.text[strspn(window.text, LEAD_IN)];
+    char opening = window.text[strspn(window.text, BYTE_ORDER_MARK WHITESPACE)];
 
     window.ended |= opening && opening != '{';
     return window;
@@ -71,7 +59,6 @@ void text_window_advance(struct text_window *window, size_t passed)
 
 void text_window_close(struct text_window *window)
 {
-    if (window->fd >= 0)
-        close(window->fd);
+    unpacker_close(window->file);
     free(window->text);
 }

@@ -5,13 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "report/unpacker.h"
+
 struct text_window {
     char *text; /* with a NUL after it */
     size_t size;
     size_t offset; /* of `text` in the file */
     size_t capacity;
-    int fd;
-    int error;  /* the errno of an open or a read that failed, which also ends it */
+    struct unpacker *file; /* NULL if it could not be opened */
+    int open_error;
     bool ended; /* nothing more will be read */
 };
 

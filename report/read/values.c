@@ -1,5 +1,6 @@
 #include "report/read/values.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -9,7 +10,9 @@
 #include <xxhash.h>
 
 #include "report/read/alloc.h"
+#include "report/read/scratch.h"
 #include "report/snapshot.h"
+#include "report/unpacker.h"
 #include "report/values_format.h"
 
 /* At best, zstd holds a block of 128 KiB in four bytes. */
@@ -36,29 +39,77 @@ static bool read_at(const struct values *values, uint64_t offset, void *buffer, 
     return true;
 }
 
-enum values_status values_open(const char *path, uint64_t run_id, struct values **out)
+static enum values_status refuse(char **reason, char *text)
+{
+    *reason = text;
+    return VALUES_REFUSED;
+}
+
+/* What is cut short is found out by the blobs that are missing, as in a plain file. */
+static enum values_status check_state(const struct unpacker *file, char **reason)
+{
+    const struct unpacker_state *state = unpacker_state(file);
+
+    if (!state->fault || state->fault == UNPACKER_CUT)
+        return VALUES_OPEN;
+    return refuse(reason, must_format("cannot be read: %s; copy it again", state->reason));
+}
+
+static enum values_status read_header(struct unpacker *file, uint64_t run_id,
+                                      struct values_header *header, char **reason)
+{
+    bool whole = unpacker_read(file, header, sizeof *header) == sizeof *header;
+
+    if (check_state(file, reason) != VALUES_OPEN)
+        return VALUES_REFUSED;
+    if (!whole || memcmp(header->magic, VALUES_MAGIC, sizeof header->magic) != 0)
+        return refuse(reason, must_format("is not a phaseshim values file; record the run again"));
+    return header->run_id == run_id && header->schema <= REPORT_SCHEMA ? VALUES_OPEN
+                                                                       : VALUES_OF_ANOTHER_RUN;
+}
+
+/* Blobs are read in any order, so a compressed file gives way to a plain copy. */
+static enum values_status unpack(struct unpacker *file, const struct values_header *header, int *fd,
+                                 char **reason)
+{
+    char block[1 << 15];
+
+    close(*fd);
+    *fd = scratch_file();
+    bool written = *fd >= 0 && scratch_write(*fd, header, sizeof *header);
+
+    for (size_t size; written && (size = unpacker_read(file, block, sizeof block));)
+        written = scratch_write(*fd, block, size);
+    if (written)
+        return check_state(file, reason);
+    return refuse(reason, must_format("cannot be unpacked into %s: %s; set TMPDIR, or unpack it",
+                                      scratch_folder(), strerror(errno)));
+}
+
+enum values_status values_open(const char *path, uint64_t run_id, struct values **out,
+                               char **reason)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct unpacker *file = fd < 0 ? NULL : unpacker_open(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    enum values_status result = VALUES_UNREADABLE;
     struct values_header header;
     struct stat status;
 
-    if (fd < 0)
-        return VALUES_UNREADABLE;
-    struct values *values = must_alloc(1, sizeof *values);
-    enum values_status result = VALUES_OPEN;
-
-    values->fd = fd;
-    values->size = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
-    values->decompressor = ZSTD_createDCtx();
-    if (!read_at(values, 0, &header, sizeof header) ||
-        memcmp(header.magic, VALUES_MAGIC, sizeof header.magic) != 0)
-        result = VALUES_FOREIGN;
-    else if (header.run_id != run_id || header.schema > REPORT_SCHEMA)
-        result = VALUES_OF_ANOTHER_RUN;
-    if (result == VALUES_OPEN)
-        *out = values;
+    if (file)
+        result = read_header(file, run_id, &header, reason);
     else
-        values_close(values);
+        *reason = must_format("%s", strerror(errno));
+    if (result == VALUES_OPEN && unpacker_is_packed(file))
+        result = unpack(file, &header, &fd, reason);
+    unpacker_close(file);
+    if (result == VALUES_OPEN) {
+        *out = must_alloc(1, sizeof **out);
+        **out = (struct values){.fd = fd,
+                                .size = fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0,
+                                .decompressor = ZSTD_createDCtx()};
+    } else if (fd >= 0) {
+        close(fd);
+    }
     return result;
 }
 

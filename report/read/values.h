@@ -5,10 +5,12 @@
 
 struct values;
 
-enum values_status { VALUES_OPEN, VALUES_UNREADABLE, VALUES_FOREIGN, VALUES_OF_ANOTHER_RUN };
+enum values_status { VALUES_OPEN, VALUES_UNREADABLE, VALUES_REFUSED, VALUES_OF_ANOTHER_RUN };
 
-/* VALUES_UNREADABLE leaves the cause in errno. */
-enum values_status values_open(const char *path, uint64_t run_id, struct values **out);
+/* `reason` is for the caller to free: the cause if it is unreadable, and if it is refused the rest
+ * of a sentence that starts with its path. */
+enum values_status values_open(const char *path, uint64_t run_id, struct values **out,
+                               char **reason);
 void values_close(struct values *values);
 
 /* The snapshot of a region of `size` bytes, to be given to snapshot_free. It is SNAPSHOT_NONE for

@@ -32,8 +32,8 @@ static struct walk walk_start(const char *text, size_t size)
     struct walk walk = {0};
 
     cr_assert(copy);
-    struct document document =
-        document_walk(copy, size, (struct visitor){count_record, NULL, &walk});
+    struct text_window window = {.text = copy, .size = size, .ended = true};
+    struct document document = document_read(&window, (struct visitor){count_record, NULL, &walk});
 
     walk.status = document.status;
     walk.stopped_at = document.stopped_at;

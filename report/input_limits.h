@@ -1,4 +1,4 @@
-/* report/limits.h: the most that the readers take. docs/promises.md lists these. */
+/* report/input_limits.h: the most that the readers take. docs/promises.md lists these. */
 #pragma once
 
 enum {
@@ -9,6 +9,8 @@ enum {
     /* A rules file, a suite, a manifest or one case of a baseline. */
     MAX_SOURCE_MIB = 4,
     MAX_SOURCE_ITEMS = 10000, /* in one list or object */
+    MAX_CASES = 2000,
+    MAX_VARIABLES = 200, /* in one "env" */
 
     /* Any compressed file may unpack to the first, and so many times its size more. */
     FREELY_UNPACKED_MIB = 64,
