@@ -62,6 +62,22 @@ unsigned utf8_length(const char *text)
     return code >= least_code[length] && code <= 0x10ffff && !surrogate ? length : 0;
 }
 
+uint32_t utf8_code(const char *text, unsigned length)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
+
+    for (unsigned i = 1; i < length; i++)
+        code = code << 6 | (bytes[i] & 0x3fU);
+    return code;
+}
+
+bool is_control(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
 cJSON *json_text(const char *text)
 {
     static const char replacement[] = "\xef\xbf\xbd";
@@ -82,11 +98,41 @@ cJSON *json_text(const char *text)
     return item;
 }
 
+/* cJSON escapes only what JSON requires. Gives the length, and writes unless `out` is NULL. */
+static size_t escape_controls(const char *line, char *out)
+{
+    enum { ESCAPE_LENGTH = 6, REPLACEMENT = 0xfffd };
+    size_t size = 0;
+
+    while (*line) {
+        unsigned length = utf8_length(line);
+        uint32_t code = length ? utf8_code(line, length) : REPLACEMENT;
+        bool escaped = !length || is_control(code);
+
+        if (out && escaped)
+            snprintf(out + size, ESCAPE_LENGTH + 1, "\\u%04x", (uint16_t)code);
+        else if (out)
+            memcpy(out + size, line, length);
+        size += escaped ? ESCAPE_LENGTH : length;
+        line += length ? length : 1;
+    }
+    return size;
+}
+
 char *json_print(cJSON *item)
 {
     char *line = item && !addition_failed ? cJSON_PrintUnformatted(item) : NULL;
 
     addition_failed = false;
     cJSON_Delete(item);
-    return line;
+    size_t size = line ? escape_controls(line, NULL) : 0;
+
+    if (!line || size == strlen(line))
+        return line;
+    char *escaped = calloc(size + 1, 1);
+
+    if (escaped)
+        escape_controls(line, escaped);
+    free(line);
+    return escaped;
 }

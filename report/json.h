@@ -20,8 +20,13 @@ cJSON *json_counts(const uint32_t *counts, unsigned length);
 /* Bytes that are not UTF-8 become U+FFFD, since JSON cannot hold them. */
 cJSON *json_text(const char *text);
 
-/* Deletes `item` and returns it as one line for the caller to free; NULL when memory ran out. */
+/* Deletes `item` and returns it as one line for the caller to free; NULL when memory ran out.
+ * Control characters are escaped, so it is safe on a terminal. */
 char *json_print(cJSON *item);
 
 /* The length of the valid UTF-8 character at `text`, or 0. */
 unsigned utf8_length(const char *text);
+uint32_t utf8_code(const char *text, unsigned length);
+
+/* Besides C0 and C1, Unicode has characters that break a line or turn it round. */
+bool is_control(uint32_t code);

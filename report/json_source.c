@@ -234,11 +234,31 @@ bool json_source_parse(const char *text, size_t size, struct json_source *source
     return source->root != NULL;
 }
 
+/* Stops once it is too long. NULL when out of memory. */
+static char *read_text(struct unpacker *file, size_t *size)
+{
+    char *text = NULL;
+
+    *size = 0;
+    for (size_t room = 1 << 14;; room *= 2) {
+        char *grown = realloc(text, room);
+
+        if (!grown) {
+            free(text);
+            return NULL;
+        }
+        text = grown;
+        *size += unpacker_read(file, text + *size, room - *size);
+        if (*size < room || *size > MAX_SIZE)
+            return text;
+    }
+}
+
 bool json_source_take(int fd, struct json_source *source)
 {
     struct unpacker *file = unpacker_open(fd);
-    char *text = file ? malloc(MAX_SIZE + 1) : NULL;
-    size_t size = text ? unpacker_read(file, text, MAX_SIZE + 1) : 0;
+    size_t size = 0;
+    char *text = file ? read_text(file, &size) : NULL;
 
     *source = (struct json_source){0};
     if (!text || unpacker_state(file)->fault)

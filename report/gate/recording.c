@@ -57,13 +57,6 @@ static char *take_seconds(void *field, const char *option, const char *value)
     return good ? NULL : must_format("%s takes seconds above 0, not '%s'", option, value);
 }
 
-const char *refuse_arm(const char *arm)
-{
-    bool known = arming_signal(arm) || strcmp(arm, "start") == 0 || strcmp(arm, "api") == 0;
-
-    return known ? NULL : "takes SIGUSR1, SIGUSR2, start or api";
-}
-
 static char *take_arm(void *field, const char *option, const char *value)
 {
     const char *refusal = refuse_arm(value);

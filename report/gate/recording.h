@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "report/gate/command_line.h"
+#include "shim/arming.h"
 
 /* How to run a command. Zeros and NULLs are the defaults. */
 struct recording_options {
@@ -32,7 +33,12 @@ extern const struct option_row recording_option_rows[];
     "                        sent once it is ready; at the start; or by the api\n"
 
 /* Why a text cannot be `arm`, or NULL. */
-const char *refuse_arm(const char *arm);
+static inline const char *refuse_arm(const char *arm)
+{
+    bool known = arming_signal(arm) || strcmp(arm, "start") == 0 || strcmp(arm, "api") == 0;
+
+    return known ? NULL : "takes SIGUSR1, SIGUSR2, start or api";
+}
 
 /* Why the options do not fit together, as a sentence for the caller to free; or NULL. */
 char *refuse_server_options(const struct recording_options *options);

@@ -158,18 +158,6 @@ char *short_name(const char *name)
     return both;
 }
 
-/* Besides C0 and C1, Unicode has characters that break a line or turn it round. */
-static bool is_control(const char *text, unsigned length)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
-
-    for (unsigned i = 1; i < length; i++)
-        code = code << 6 | (bytes[i] & 0x3fU);
-    return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
-
 char *printable(const char *text)
 {
     char *shown = must_alloc(strlen(text) * strlen("\\xff") + 1, 1);
@@ -178,7 +166,7 @@ char *printable(const char *text)
     while (*text) {
         unsigned length = utf8_length(text);
 
-        if (length && !is_control(text, length)) {
+        if (length && !is_control(utf8_code(text, length))) {
             end = mempcpy(end, text, length);
             text += length;
         } else {

@@ -34,10 +34,11 @@ static struct phase as_phase(struct fields *fields, const cJSON *value, const ch
 {
     if (cJSON_IsString(value))
         return (struct phase){must_format("%s", value->valuestring), false};
-    bool whole = cJSON_IsNumber(value) && value->valuedouble == value->valueint;
+    double number = cJSON_GetNumberValue(value);
+    bool whole = number >= INT32_MIN && number <= INT32_MAX && number == (int32_t)number;
 
     return (struct phase){
-        must_format("%d", fields_require(fields, whole, name) ? value->valueint : 0), true};
+        must_format("%d", fields_require(fields, whole, name) ? (int32_t)number : 0), true};
 }
 
 static struct update decode_update(struct fields *fields, const cJSON *object)

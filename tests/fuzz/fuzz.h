@@ -32,10 +32,9 @@ static inline const char *save_as(const char *name, const uint8_t *data, size_t 
 
     REQUIRE(getenv("TMPDIR"));
     snprintf(path, sizeof path, "%s/%s", getenv("TMPDIR"), name);
-    unlink(path);
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
-    REQUIRE(fd >= 0 && write(fd, data, size) == (ssize_t)size);
+    REQUIRE(fd >= 0 && write(fd, data, size) == (ssize_t)size && ftruncate(fd, (off_t)size) == 0);
     close(fd);
     return path;
 }

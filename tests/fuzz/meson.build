@@ -7,8 +7,9 @@ fuzzed_reading = declare_dependency(
 )
 gate = '../../report/gate'
 suite_parsing = files(
-  gate / 'allow.c', gate / 'baseline.c', gate / 'canonical.c', gate / 'files.c', gate / 'form.c',
-  gate / 'seal.c', gate / 'suite.c', gate / 'summary.c', '../../report/cause/label.c',
+  gate / 'allow.c', gate / 'baseline.c', gate / 'canonical.c', gate / 'environment.c',
+  gate / 'files.c', gate / 'form.c', gate / 'seal.c', gate / 'suite.c', gate / 'summary.c',
+  '../../report/cause/label.c',
 )
 fuzzed = {
   'report': [[], fuzzed_reading],

@@ -1,7 +1,11 @@
 """Writes the inputs that a fuzzer starts from: seeds.py TOOLKIT FOLDER PARSER..."""
 
+import ctypes
 import functools
+import gzip
+import json
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -9,6 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
+STORED = REPO / "tests/stored"
 MODULE = ".version 8.0\n.target sm_80\n.address_size 64\n"
 
 
@@ -61,7 +66,46 @@ def rules() -> Iterator[bytes]:
                         {"on": {"range": "\\u00e9*"}, "expect": "b", "next": 0}]}]}"""
 
 
-MAKERS: dict[str, Callable] = {maker.__name__: maker for maker in (cubin, fatbin, ptx, rules)}
+def zstd(data: bytes) -> bytes:
+    room = ctypes.create_string_buffer(2 * len(data))
+    sizes = ctypes.c_size_t(len(room)), ctypes.c_size_t(len(data))
+    length = ctypes.CDLL("libzstd.so.1").ZSTD_compress(room, sizes[0], data, sizes[1], 3)
+    return room.raw[:length]
+
+
+def with_packed(files: list[bytes]) -> list[bytes]:
+    return [*files, gzip.compress(files[0], mtime=0), zstd(files[0])]
+
+
+def stored(*patterns: str) -> list[bytes]:
+    paths = [path for pattern in patterns for path in sorted(STORED.glob(f"*/{pattern}"))]
+    return [path.read_bytes() for path in paths]
+
+
+def report() -> list[bytes]:
+    reports = stored("eager.json", "replay.json", "violation.json")
+    indented = json.dumps(json.loads(reports[-1]), indent=0, sort_keys=True).encode()
+    return with_packed([*reports, indented])
+
+
+def values() -> list[bytes]:
+    """All get the run id that the fuzzer asks for, and one has digests."""
+    files = [data[:16] + struct.pack("<Q", 1) + data[24:] for data in stored("*.values")]
+    digests = struct.pack("<QQIIIBBBx", 0, 64, 96, 32, 16, 2, 0, 0) + bytes(96)
+    return with_packed([*files, files[0][:24] + digests])
+
+
+def suite() -> list[bytes]:
+    server = {"client": "b", "ready_port": 1, "arm": "SIGUSR2"}
+    case = {"name": "a", "replay": "a", "server": server, "dtype": ["float16", "k*=int8"]}
+    made = json.dumps({"schema": 1, "cases": [case]}).encode()
+    example = (REPO / "examples/nightly/suite.json").read_bytes()
+    return with_packed([*stored("suite.json", "suite.baseline/**/*.json"), example, made])
+
+
+MAKERS: dict[str, Callable] = {
+    maker.__name__: maker for maker in (report, values, rules, suite, fatbin, cubin, ptx)
+}
 
 if __name__ == "__main__":
     for parser in sys.argv[3:]:

@@ -56,8 +56,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *reason = NULL;
 
     mend_checksums(mended, size);
-    values_open(save_as("report.json.values", mended, size), RUN_ID, &values, &reason);
-    REQUIRE(!values != !reason);
+    enum values_status status =
+        values_open(save_as("report.json.values", mended, size), RUN_ID, &values, &reason);
+
+    REQUIRE((status == VALUES_OPEN) == (values != NULL) && (status != VALUES_REFUSED || reason));
     for (uint64_t at = sizeof(struct values_header); values && header_at(data, size, at, &header);
          at += sizeof header + header.stored_bytes)
         use_blob(values, at, header.region_size);

@@ -4,8 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "report/input_limits.h"
 #include "report/read/alloc.h"
 #include "report/read/compact_json.h"
+#include "report/read/decode.h"
 #include "report/read/document.h"
 
 struct walk {
@@ -172,6 +174,29 @@ static struct walk walk_file(const char *text)
     close(fd);
     free(path);
     return walk;
+}
+
+Test(document, operations_are_counted_before_they_take_memory)
+{
+    static const char *const records[] = {
+        "{\"t\":\"instantiate\",\"graph\":1}",
+        "{\"t\":\"graph\",\"graph\":1,\"nodes\":1}",
+        "{\"t\":\"node\",\"type\":2,\"kind\":\"memset\",\"regions\":[]}",
+        "{\"t\":\"replay\",\"graph\":1,\"step\":1,\"stream\":\"1\"}",
+    };
+    struct run run = {.op_count = MAX_OPS};
+    struct decoder decoder = {.run = &run};
+
+    for (size_t i = 0; i < sizeof records / sizeof *records; i++) {
+        cJSON *record = cJSON_Parse(records[i]);
+
+        cr_assert(!decoder.fields.bad);
+        decode_record(record, 0, &decoder);
+        cJSON_Delete(record);
+    }
+    cr_assert(decoder.too_many_ops && !run.ops);
+    decoder_free(&decoder);
+    run_free(&run);
 }
 
 Test(document, a_block_of_the_file_may_end_anywhere)
