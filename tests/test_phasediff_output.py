@@ -127,7 +127,7 @@ def test_odd_file_name_stays_text(tmp_path, monkeypatch, name, shown, in_json):
     replay.rename(tmp_path / name)
     monkeypatch.chdir(tmp_path)
     assert f"cannot read {shown}.values" in screen(eager, name)
-    assert f"cannot read {in_json or name}.values" in compare(eager, name)["reason"]
+    assert f"cannot read {in_json or name}.values" in compare(eager, name)["notes"][0]
 
 
 def test_json_of_a_divergence(tmp_path):
