@@ -78,7 +78,7 @@ def _mutate_blob(records: list, values: bytearray, chance: random.Random) -> Non
     if chance.random() < 0.3:
         field = chance.choice([3, 4, 5, 6])
         header[field] = chance.choice(NUMBERS[:15]) if field < 5 else chance.randrange(17)
-    output[1], output[4] = len(values), "1"
+    output[1], output[-1] = len(values), "1"
     values += BLOB_HEADER.pack(*header) + data
 
 
