@@ -14,6 +14,9 @@ MACHINE = pytest.StashKey[Machine]()
 
 def pytest_addoption(parser):
     parser.addoption("--real-gpu", action="store_true", help="use the GPU, not the stand-in")
+    parser.addoption(
+        "--exhaustive", action="store_true", help="try every fault, not a seeded sample"
+    )
 
 
 def pytest_configure(config):
