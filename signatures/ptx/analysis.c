@@ -2,6 +2,9 @@
 
 #include "signatures/ptx/meaning.h"
 
+/* They are searched one by one. */
+enum { MAX_FUNCTIONS = 4096 };
+
 /* All calls of a function share its parameters and its body. */
 struct function {
     const char *start;
@@ -83,7 +86,8 @@ static struct function *find_function(struct analysis *analysis, const char *sta
                                 .body = lexer_start(start),
                                 .results = flow_add_node(&analysis->flow) + 1};
 
-    if (read_parameters(&function.body, &function.scope, &function.result_count) &&
+    if (analysis->functions.count < MAX_FUNCTIONS &&
+        read_parameters(&function.body, &function.scope, &function.result_count) &&
         lexer_accept(&function.body, TOKEN_NAME) &&
         read_parameters(&function.body, &function.scope, &function.parameter_count) &&
         lexer_skip_past(&function.body, '{') && LIST_ADD(analysis->functions, function))

@@ -62,6 +62,14 @@ static bool read_module(struct ptx_index *index)
     return address_bits == 64;
 }
 
+static int by_name(const void *left, const void *right)
+{
+    struct token a = ((const struct definition *)left)->name;
+    struct token b = ((const struct definition *)right)->name;
+
+    return a.length == b.length ? memcmp(a.text, b.text, a.length) : a.length < b.length ? -1 : 1;
+}
+
 struct ptx_index *ptx_index_create(char *text)
 {
     struct ptx_index *index = text ? calloc(1, sizeof *index) : NULL;
@@ -71,10 +79,14 @@ struct ptx_index *ptx_index_create(char *text)
         return NULL;
     }
     index->text = text;
-    if (read_module(index))
-        return index;
-    ptx_index_free(index);
-    return NULL;
+    if (!read_module(index)) {
+        ptx_index_free(index);
+        return NULL;
+    }
+    if (index->definitions.count)
+        qsort(index->definitions.items, index->definitions.count, sizeof(struct definition),
+              by_name);
+    return index;
 }
 
 void ptx_index_free(struct ptx_index *index)
@@ -88,16 +100,16 @@ void ptx_index_free(struct ptx_index *index)
 
 const char *ptx_index_find(const struct ptx_index *index, struct token name, bool is_kernel)
 {
-    const struct definition *found = NULL;
+    const struct definition *all = index->definitions.items;
+    uint32_t count = index->definitions.count;
+    const struct definition *found =
+        count ? bsearch(&(struct definition){.name = name}, all, count, sizeof *all, by_name)
+              : NULL;
 
-    for (uint32_t i = 0; i < index->definitions.count; i++) {
-        if (!tokens_equal(index->definitions.items[i].name, name))
-            continue;
-        if (found)
-            return NULL;
-        found = &index->definitions.items[i];
-    }
-    return found && found->is_kernel == is_kernel ? found->start : NULL;
+    if (!found || (found > all && by_name(found, found - 1) == 0) ||
+        (found + 1 < all + count && by_name(found, found + 1) == 0))
+        return NULL;
+    return found->is_kernel == is_kernel ? found->start : NULL;
 }
 
 bool ptx_index_next_kernel(const struct ptx_index *index, uint32_t *at, struct token *name)

@@ -89,6 +89,28 @@ Test(fatbin, the_newest_ptx_that_fits_is_compiled_however_it_is_packed)
     cr_expect_eq(outcome_on(0), TYPES_ONLY);
 }
 
+Test(fatbin, code_that_would_unpack_to_more_than_512_mib_is_left_packed)
+{
+    enum { PIECE = 1 << 20, PIECES = 513 };
+    char *spaces = memset(malloc(PIECE), ' ', PIECE);
+    size_t frame = ZSTD_compress(fatbin.data, ROOM, spaces, PIECE, 1);
+    size_t size;
+
+    for (size_t i = 1; i < PIECES; i++)
+        memcpy(fatbin.data + i * frame, fatbin.data, frame);
+    struct code code = {.kind = CODE_PTX, .packing = PACKING_ZSTD};
+
+    for (size_t pieces = 2; pieces <= PIECES; pieces += PIECES - 2) {
+        code.stored = (struct bytes){fatbin.data, pieces * frame};
+        code.unpacked_size = pieces * PIECE;
+        unsigned char *text = code_unpack(&code, &size);
+
+        cr_expect_eq(text != NULL, pieces < PIECES);
+        free(text);
+    }
+    free(spaces);
+}
+
 Test(fatbin, ptx_speaks_only_for_a_cubin_of_its_own_architecture)
 {
     add(CODE_CUBIN, 80, 0, "machine code");

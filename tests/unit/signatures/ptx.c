@@ -276,3 +276,31 @@ Test(placing, follows_the_layout_and_refuses_another)
         signature_place(signature, (struct parameter[]){{0, 4}, {4, 8}, {12, 4}}, 3, uses));
     free(signature);
 }
+
+static bool follows_calls(unsigned count)
+{
+    char *texts[2];
+    size_t sizes[2];
+    FILE *functions = open_memstream(&texts[0], &sizes[0]);
+    FILE *calls = open_memstream(&texts[1], &sizes[1]);
+
+    for (unsigned i = 0; i < count; i++) {
+        fprintf(functions, ".func f%u() { ret; }\n", i);
+        fprintf(calls, "call f%u;\n", i);
+    }
+    fclose(functions);
+    fclose(calls);
+    struct signature *signature = analyse(texts[0], POINTERS, texts[1]);
+    bool followed = signature != NULL;
+
+    free(signature);
+    free(texts[0]);
+    free(texts[1]);
+    return followed;
+}
+
+Test(ptx, a_kernel_of_more_than_4096_functions_is_not_followed)
+{
+    cr_expect(follows_calls(4095));
+    cr_expect(!follows_calls(4096));
+}
