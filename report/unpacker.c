@@ -41,32 +41,32 @@ size_t unpacked_name_length(const char *path)
     return strlen(path);
 }
 
-static void fail_to_read(struct unpacker *self, int error)
+static void fail_to_read(struct unpacker *file, int error)
 {
-    self->state = (struct unpacker_state){.fault = UNPACKER_UNREADABLE, .error = error};
-    snprintf(self->state.reason, sizeof self->state.reason, "%s", strerror(error));
+    file->state = (struct unpacker_state){.fault = UNPACKER_UNREADABLE, .error = error};
+    snprintf(file->state.reason, sizeof file->state.reason, "%s", strerror(error));
 }
 
-static void fail_to_unpack(struct unpacker *self, enum unpacker_fault fault, const char *what,
+static void fail_to_unpack(struct unpacker *file, enum unpacker_fault fault, const char *what,
                            const char *detail)
 {
-    self->state.fault = fault;
-    snprintf(self->state.reason, sizeof self->state.reason, "its %s data %s%s",
-             self->format == FORMAT_GZIP ? "gzip" : "zstd", what, detail);
+    file->state.fault = fault;
+    snprintf(file->state.reason, sizeof file->state.reason, "its %s data %s%s",
+             file->format == FORMAT_GZIP ? "gzip" : "zstd", what, detail);
 }
 
-static size_t read_file(struct unpacker *self, unsigned char *buffer, size_t size)
+static size_t read_file(struct unpacker *file, unsigned char *buffer, size_t size)
 {
     size_t done = 0;
 
-    for (ssize_t got; done < size && !self->state.fault &&
-                      (got = read(self->fd, buffer + done, size - done)) != 0;) {
+    for (ssize_t got; done < size && !file->state.fault &&
+                      (got = read(file->fd, buffer + done, size - done)) != 0;) {
         if (got > 0)
             done += (size_t)got;
         else if (errno != EINTR)
-            fail_to_read(self, errno);
+            fail_to_read(file, errno);
     }
-    self->bytes_in += done;
+    file->bytes_in += done;
     return done;
 }
 
@@ -86,116 +86,116 @@ static enum format format_of(const unsigned char *head, size_t size)
 
 struct unpacker *unpacker_open(int fd)
 {
-    struct unpacker *self = fd < 0 ? NULL : calloc(1, sizeof *self);
+    struct unpacker *file = fd < 0 ? NULL : calloc(1, sizeof *file);
 
-    if (!self) {
+    if (!file) {
         if (fd >= 0) {
             close(fd);
             errno = ENOMEM;
         }
         return NULL;
     }
-    self->fd = fd;
-    self->end = read_file(self, self->block, BLOCK);
-    self->format = format_of(self->block, self->end);
-    if ((self->format == FORMAT_GZIP && inflateInit2(&self->gzip, GZIP_ONLY + MAX_WBITS) != Z_OK) ||
-        (self->format == FORMAT_ZSTD && !(self->zstd = ZSTD_createDCtx())))
-        fail_to_read(self, ENOMEM);
-    return self;
+    file->fd = fd;
+    file->end = read_file(file, file->block, BLOCK);
+    file->format = format_of(file->block, file->end);
+    if ((file->format == FORMAT_GZIP && inflateInit2(&file->gzip, GZIP_ONLY + MAX_WBITS) != Z_OK) ||
+        (file->format == FORMAT_ZSTD && !(file->zstd = ZSTD_createDCtx())))
+        fail_to_read(file, ENOMEM);
+    return file;
 }
 
-void unpacker_close(struct unpacker *self)
+void unpacker_close(struct unpacker *file)
 {
-    if (!self)
+    if (!file)
         return;
-    if (self->format == FORMAT_GZIP)
-        inflateEnd(&self->gzip);
-    ZSTD_freeDCtx(self->zstd);
-    close(self->fd);
-    free(self);
+    if (file->format == FORMAT_GZIP)
+        inflateEnd(&file->gzip);
+    ZSTD_freeDCtx(file->zstd);
+    close(file->fd);
+    free(file);
 }
 
-bool unpacker_is_packed(const struct unpacker *self)
+bool unpacker_is_packed(const struct unpacker *file)
 {
-    return self->format != FORMAT_PLAIN;
+    return file->format != FORMAT_PLAIN;
 }
 
-const struct unpacker_state *unpacker_state(const struct unpacker *self)
+const struct unpacker_state *unpacker_state(const struct unpacker *file)
 {
-    return &self->state;
+    return &file->state;
 }
 
-static size_t step_gzip(struct unpacker *self, unsigned char *out, size_t room)
+static size_t step_gzip(struct unpacker *file, unsigned char *out, size_t room)
 {
-    z_stream *stream = &self->gzip;
+    z_stream *stream = &file->gzip;
 
-    stream->next_in = self->block + self->at;
-    stream->avail_in = (uInt)(self->end - self->at);
+    stream->next_in = file->block + file->at;
+    stream->avail_in = (uInt)(file->end - file->at);
     stream->next_out = out;
     stream->avail_out = (uInt)(room < UINT32_MAX ? room : UINT32_MAX);
     int status = inflate(stream, Z_NO_FLUSH);
 
-    self->at = self->end - stream->avail_in;
-    self->inside_frame = status != Z_STREAM_END;
+    file->at = file->end - stream->avail_in;
+    file->inside_frame = status != Z_STREAM_END;
     if (status == Z_STREAM_END)
         inflateReset(stream);
     else if (status == Z_MEM_ERROR)
-        fail_to_read(self, ENOMEM);
+        fail_to_read(file, ENOMEM);
     else if (status != Z_OK && status != Z_BUF_ERROR)
-        fail_to_unpack(self, UNPACKER_DAMAGED, "is damaged: ", stream->msg ? stream->msg : "");
+        fail_to_unpack(file, UNPACKER_DAMAGED, "is damaged: ", stream->msg ? stream->msg : "");
     return (size_t)(stream->next_out - out);
 }
 
-static size_t step_zstd(struct unpacker *self, void *out, size_t room)
+static size_t step_zstd(struct unpacker *file, void *out, size_t room)
 {
-    ZSTD_inBuffer input = {self->block, self->end, self->at};
+    ZSTD_inBuffer input = {file->block, file->end, file->at};
     ZSTD_outBuffer output = {out, room, 0};
-    size_t status = ZSTD_decompressStream(self->zstd, &output, &input);
+    size_t status = ZSTD_decompressStream(file->zstd, &output, &input);
 
-    self->at = input.pos;
-    self->inside_frame = status != 0;
+    file->at = input.pos;
+    file->inside_frame = status != 0;
     if (ZSTD_isError(status))
-        fail_to_unpack(self, UNPACKER_DAMAGED, "cannot be unpacked: ", ZSTD_getErrorName(status));
+        fail_to_unpack(file, UNPACKER_DAMAGED, "cannot be unpacked: ", ZSTD_getErrorName(status));
     return output.pos;
 }
 
-static void check_ratio(struct unpacker *self)
+static void check_ratio(struct unpacker *file)
 {
-    if (self->state.fault || self->bytes_out <= ((uint64_t)FREELY_UNPACKED_MIB << 20) +
-                                                    MAX_UNPACKING_RATIO * self->bytes_in)
+    if (file->state.fault || file->bytes_out <= ((uint64_t)FREELY_UNPACKED_MIB << 20) +
+                                                    MAX_UNPACKING_RATIO * file->bytes_in)
         return;
-    self->state.fault = UNPACKER_TOO_LARGE;
-    snprintf(self->state.reason, sizeof self->state.reason,
+    file->state.fault = UNPACKER_TOO_LARGE;
+    snprintf(file->state.reason, sizeof file->state.reason,
              "it unpacks to more than %d times its size", MAX_UNPACKING_RATIO);
 }
 
-size_t unpacker_read(struct unpacker *self, void *buffer, size_t size)
+size_t unpacker_read(struct unpacker *file, void *buffer, size_t size)
 {
     unsigned char *out = buffer;
     size_t done = 0;
 
-    if (self->format == FORMAT_PLAIN) {
-        done = self->end - self->at < size ? self->end - self->at : size;
-        memcpy(out, self->block + self->at, done);
-        self->at += done;
-        return done + read_file(self, out + done, size - done);
+    if (file->format == FORMAT_PLAIN) {
+        done = file->end - file->at < size ? file->end - file->at : size;
+        memcpy(out, file->block + file->at, done);
+        file->at += done;
+        return done + read_file(file, out + done, size - done);
     }
-    while (done < size && !self->state.fault) {
-        if (self->at == self->end) {
-            self->at = 0;
-            self->end = read_file(self, self->block, BLOCK);
+    while (done < size && !file->state.fault) {
+        if (file->at == file->end) {
+            file->at = 0;
+            file->end = read_file(file, file->block, BLOCK);
         }
-        if (self->state.fault || (!self->end && !self->inside_frame))
+        if (file->state.fault || (!file->end && !file->inside_frame))
             break;
         /* With no more input, a library may still hold output. */
-        size_t made = self->format == FORMAT_GZIP ? step_gzip(self, out + done, size - done)
-                                                  : step_zstd(self, out + done, size - done);
+        size_t made = file->format == FORMAT_GZIP ? step_gzip(file, out + done, size - done)
+                                                  : step_zstd(file, out + done, size - done);
 
-        if (!self->end && !made && self->inside_frame && !self->state.fault)
-            fail_to_unpack(self, UNPACKER_CUT, "is cut short", "");
+        if (!file->end && !made && file->inside_frame && !file->state.fault)
+            fail_to_unpack(file, UNPACKER_CUT, "is cut short", "");
         done += made;
-        self->bytes_out += made;
-        check_ratio(self);
+        file->bytes_out += made;
+        check_ratio(file);
     }
     return done;
 }

@@ -17,12 +17,12 @@ size_t unpacked_name_length(const char *path);
 
 /* Takes over `fd`. NULL leaves the cause in errno, also that of a negative `fd`. */
 struct unpacker *unpacker_open(int fd);
-void unpacker_close(struct unpacker *unpacker);
+void unpacker_close(struct unpacker *file);
 
-bool unpacker_is_packed(const struct unpacker *unpacker);
+bool unpacker_is_packed(const struct unpacker *file);
 
 /* Gives less than `size` only at the end, or at a fault. */
-size_t unpacker_read(struct unpacker *unpacker, void *buffer, size_t size);
+size_t unpacker_read(struct unpacker *file, void *buffer, size_t size);
 
 enum unpacker_fault {
     UNPACKER_SOUND,
@@ -39,4 +39,4 @@ struct unpacker_state {
 };
 
 /* A checksum comes last, so only a file that was read to its end is known to be sound. */
-const struct unpacker_state *unpacker_state(const struct unpacker *unpacker);
+const struct unpacker_state *unpacker_state(const struct unpacker *file);

@@ -146,10 +146,10 @@ def stale_where_the_host_does_not_look(run):
         run.download(token)
 
 
-def padded(run):
+def padded(run, last=2):
     out = run.tensor("float32", run.either(2, 4))
     with run.graph():
-        run.kernel("fill", {out: [1, 2]})
+        run.kernel("fill", {out: [1, run.either(2, last)]})
     run.download(out, 2)
 
 
@@ -174,6 +174,11 @@ def test_without_values_equal_hashes_match_and_the_cost_is_said(tmp_path, side, 
         (nearly_equal, "rounding: 2 of 2 outputs differ", "fill in step 1"),
         (stale_where_the_host_does_not_look, "rounding: 1 of 6 outputs differ", "fill in step 2"),
         (padded, "padding: 1 of 2 outputs have another size or no hash", "fill in step 1"),
+        (
+            lambda run: padded(run, last=3),
+            "rounding: 1 of 2 outputs differ",
+            "copy to host in step 1; 1 more have another size or no hash",
+        ),
     ],
 )
 def test_without_values_the_first_unequal_output_is_named(tmp_path, side, program, doubt, first):

@@ -8,6 +8,8 @@
 #include "report/read/alloc.h"
 #include "report/read/names.h"
 
+#define INCOMPARABLE "have another size or no hash"
+
 /* A region that stayed as it was has no hash of its own, but its last writer's is of that blob. */
 static const struct sighting *hashed_sighting(const struct run *run, const struct op *op,
                                               uint32_t region)
@@ -77,21 +79,26 @@ static const char *why_missing(struct runs runs)
 struct obstacle gap_in_hashes(struct runs runs)
 {
     struct census census = take_census(runs);
-    const struct op *op = census.first[census.counts[UNLIKE] ? UNLIKE : UNKNOWN];
+    const uint64_t *counts = census.counts;
+    enum likeness worst = counts[UNLIKE] ? UNLIKE : UNKNOWN;
+    const struct op *op = census.first[worst];
+    struct text_builder reason;
 
     if (!op)
         return (struct obstacle){0};
-    uint64_t open = census.counts[UNLIKE] ? census.counts[UNLIKE] : census.counts[UNKNOWN];
     char *name = short_name(op_name(runs.replay, op));
-    char *reason = must_format(
-        "the values are missing (%s), and hashes cannot tell a bug from %s: %" PRIu64 " of %" PRIu64
-        " outputs %s, the first being that of %s in step %" PRIu64,
-        why_missing(runs), census.counts[UNLIKE] ? "rounding" : "padding", open,
-        census.counts[ALIKE] + census.counts[UNLIKE] + census.counts[UNKNOWN],
-        census.counts[UNLIKE] ? "differ" : "have another size or no hash", name, op->step);
+    FILE *out = text_begin(&reason);
 
+    fprintf(out, "the values are missing (%s), and hashes cannot tell a bug from %s: ",
+            why_missing(runs), worst == UNLIKE ? "rounding" : "padding");
+    fprintf(out,
+            "%" PRIu64 " of %" PRIu64 " outputs %s, the first being that of %s in step %" PRIu64,
+            counts[worst], counts[ALIKE] + counts[UNLIKE] + counts[UNKNOWN],
+            worst == UNLIKE ? "differ" : INCOMPARABLE, name, op->step);
+    if (worst == UNLIKE && counts[UNKNOWN])
+        fprintf(out, "; %" PRIu64 " more " INCOMPARABLE, counts[UNKNOWN]);
     free(name);
-    return (struct obstacle){reason, must_format(KEEP_VALUES)};
+    return (struct obstacle){text_end(&reason), must_format(KEEP_VALUES)};
 }
 
 char *cost_of_missing_values(struct runs runs)
