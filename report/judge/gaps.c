@@ -1,9 +1,13 @@
 #include "report/judge/gaps.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "report/judge/sharing.h"
 #include "report/read/alloc.h"
+#include "report/read/names.h"
+#include "report/render/whereabouts.h"
 
 #define RECORD_AGAIN "record again, and stop the program only when it is idle"
 
@@ -28,8 +32,46 @@ static uint64_t last_step(const struct run *run)
     return run->op_count ? run->ops[run->op_count - 1].step : 1;
 }
 
+char *running_work_text(const struct run *run)
+{
+    if (!run->running_count)
+        return NULL;
+    const struct op *op = &run->ops[run->first_running];
+    char *name = short_name(op_name(run, op));
+    char *place = operation_place_text(run, op);
+    char others[64] = "";
+    char when[64];
+
+    if (run->running_count > 1)
+        snprintf(others, sizeof others, "; %" PRIu32 " more may have been running",
+                 run->running_count - 1);
+    if (in_graph(op))
+        snprintf(when, sizeof when, "replay %" PRIu32 " (step %" PRIu64 ")", op->replay, op->step);
+    else
+        snprintf(when, sizeof when, "step %" PRIu64, op->step);
+    char *text = must_format("in %s, %s began in %s and %s end, %s%s", run->path, name, when,
+                             run->running_count > 1 ? "was not seen to" : "did not", place, others);
+
+    free(name);
+    free(place);
+    return text;
+}
+
+static struct obstacle running_work(const struct run *run)
+{
+    char *text = running_work_text(run);
+    char *reason = must_format("%s%s%s", text, run->gap ? "; " : "", run->gap ? run->gap : "");
+
+    free(text);
+    return obstacle(reason, run->gap ? "check that operation's pointers and sizes, and record again"
+                                     : "if the program hung or faulted, look at that operation; "
+                                       "if not, " RECORD_AGAIN);
+}
+
 struct obstacle gap_in_recording(const struct run *run)
 {
+    if (run->running_count)
+        return running_work(run);
     if (run->gap)
         return obstacle(must_format("%s is incomplete: %s", run->path, run->gap),
                         "remove that cause, and record again");

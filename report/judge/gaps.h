@@ -8,6 +8,10 @@
 /* Each gives an obstacle whose reason is NULL if there is none. */
 struct obstacle gap_in_values(const struct run *run);
 struct obstacle gap_in_recording(const struct run *run);
+
+/* Names the operation that a fault, a hang or a kill stopped in, for the caller to free; or NULL.
+ */
+char *running_work_text(const struct run *run);
 struct obstacle gap_in_comparison(struct runs runs, const struct examination *examination);
 
 /* Whether the host sent something in the eager run, before `op`, that it never sent in the replay.

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/cause/earlier.h"
 #include "report/cause/further.h"
@@ -308,12 +309,26 @@ static void say_what_was_left_out(struct verdict *verdict)
     }
 }
 
+/* Whatever else is found, a fault or a hang is what the user saw. */
+static void note_running_work(struct verdict *verdict, const struct run *run)
+{
+    char *text = running_work_text(run);
+
+    if (text && !(verdict->obstacle.reason && strstr(verdict->obstacle.reason, text)))
+        notes_add(verdict, text);
+    else
+        free(text);
+}
+
 struct verdict judge(struct runs runs, struct tolerance tolerance)
 {
     struct verdict verdict =
         is_alone(runs) ? judge_alone(runs.replay, tolerance) : judge_pair(runs, tolerance);
 
     asserts_judge(&verdict);
+    note_running_work(&verdict, verdict.runs.replay);
+    if (!is_alone(runs))
+        note_running_work(&verdict, verdict.runs.eager);
     note_missed_arming(&verdict, verdict.runs.replay);
     if (!is_alone(runs))
         note_missed_arming(&verdict, verdict.runs.eager);

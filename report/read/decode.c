@@ -225,6 +225,12 @@ static bool has_room_for(struct decoder *decoder, uint64_t ops)
     return fields_require(&decoder->fields, !decoder->too_many_ops, "t");
 }
 
+static void note_running(struct run *run, const struct op *op)
+{
+    if (run->running_count++ == 0)
+        run->first_running = (uint32_t)(op - run->ops);
+}
+
 static void decode_op(struct decoder *decoder, const cJSON *record)
 {
     if (!has_room_for(decoder, 1))
@@ -234,6 +240,8 @@ static void decode_op(struct decoder *decoder, const cJSON *record)
 
     if (member(record, "in"))
         decode_sightings(&decoder->fields, record, op);
+    if (field_flag(record, "running"))
+        note_running(decoder->run, op);
     decoder->next_of_launch = decoder->run->op_count;
 }
 
@@ -372,6 +380,23 @@ static void decode_unprobed(struct decoder *decoder, const cJSON *record)
         graph->obstacle = must_format("%s", field_text(&decoder->fields, record, "reason"));
 }
 
+static void decode_running_nodes(struct decoder *decoder, const cJSON *record)
+{
+    struct run *run = decoder->run;
+    uint32_t next = decoder->next_of_launch;
+    const cJSON *item;
+
+    cJSON_ArrayForEach(item, member(record, "running"))
+    {
+        uint64_t node = as_count(&decoder->fields, item, "running", UINT32_MAX);
+
+        while (next < run->op_count && run->ops[next].site->node != node)
+            next++;
+        if (fields_require(&decoder->fields, next < run->op_count, "running"))
+            note_running(run, &run->ops[next++]);
+    }
+}
+
 static void decode_replay(struct decoder *decoder, const cJSON *record)
 {
     struct run *run = decoder->run;
@@ -396,6 +421,7 @@ static void decode_replay(struct decoder *decoder, const cJSON *record)
         if (graph->sites[node])
             add_op(run, graph->sites[node], record);
     decoder->unmarked_since = run->op_count;
+    decode_running_nodes(decoder, record);
 }
 
 static void decode_ran(struct decoder *decoder, const cJSON *record)

@@ -167,6 +167,8 @@ struct run {
     uint64_t dropped_launches;
     uint64_t first_dropped_step;
     uint64_t first_unfinished_step; /* 0 if all finished */
+    uint32_t first_running;         /* an operation that began and did not end, */
+    uint32_t running_count;         /* if there are any */
     uint32_t replays;
     uint64_t report_bytes;
     struct run_scope scope;
