@@ -174,9 +174,9 @@ def test_write_that_fails_halfway_keeps_the_old_file(tmp_path, reports):
     assert contents(tmp_path) == before
 
 
-def test_link_is_written_through(tmp_path, reports):
+def test_link_is_not_written_through(tmp_path, reports):
     (tmp_path / "target").write_text("old")
     (tmp_path / "link").symlink_to("target")
-    phasediff("--junit", tmp_path / "link", *reports)
+    assert "it is a symbolic link" in phasediff("--junit", tmp_path / "link", *reports).stderr
     assert (tmp_path / "link").is_symlink()
-    assert (tmp_path / "target").read_text().startswith("<?xml")
+    assert (tmp_path / "target").read_text() == "old"

@@ -15,6 +15,7 @@
 #include "report/gate/observe.h"
 #include "report/gate/result.h"
 #include "report/gate/terminal.h"
+#include "report/read/private_file.h"
 
 enum { NIGHT_SCHEMA = 1 };
 
@@ -122,9 +123,11 @@ static char *open_outputs(struct night *night)
     if (!problem && night->keep)
         problem = make_folder(night->keep);
     for (int i = 0; !problem && i < OUTPUT_COUNT; i++) {
-        outputs[i].file = outputs[i].path ? fopen(outputs[i].path, "we") : NULL;
-        if (outputs[i].path && !outputs[i].file)
-            problem = must_format("cannot write %s: %s", outputs[i].path, strerror(errno));
+        const char *reason = NULL;
+
+        outputs[i].file = outputs[i].path ? private_file_open(outputs[i].path, &reason) : NULL;
+        if (reason)
+            problem = must_format("cannot write %s: %s", outputs[i].path, reason);
     }
     return problem;
 }
@@ -140,7 +143,8 @@ static void write_refusal(const struct night *night, const char *problem)
         char *refusal = refuse_place(night, each->path);
         bool harmless = night->baseline_path ||
                         (access(each->path, F_OK) == 0 && fnmatch("*.json", each->path, 0) != 0);
-        FILE *file = harmless && !refusal ? fopen(each->path, "we") : NULL;
+        const char *reason;
+        FILE *file = harmless && !refusal ? private_file_open(each->path, &reason) : NULL;
 
         if (file) {
             each->refuse(problem, file);

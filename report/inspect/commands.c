@@ -1,7 +1,6 @@
 #include "report/inspect/commands.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "report/judge/nearness.h"
 #include "report/read/alloc.h"
 #include "report/read/names.h"
+#include "report/read/private_file.h"
 #include "report/read/values_place.h"
 #include "report/render/elements.h"
 
@@ -106,18 +106,17 @@ static char *run_map(const struct request *request, struct subject *two)
     return problem;
 }
 
-/* Readable by its owner alone, as the report is. */
 static char *write_file(const char *path, const struct tensor *tensor)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    bool failed = !file;
+    const char *reason;
+    FILE *file = private_file_open(path, &reason);
 
-    if (file) {
-        npy_write(tensor, file);
-        failed = ferror(file);
-        failed |= fclose(file) != 0;
-    }
+    if (!file)
+        return must_format("cannot write %s: %s", path, reason);
+    npy_write(tensor, file);
+    bool failed = ferror(file);
+
+    failed |= fclose(file) != 0;
     return failed ? must_format("cannot write %s: %s", path, strerror(errno)) : NULL;
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "report/read/alloc.h"
+#include "report/read/private_file.h"
 #include "report/read/values_place.h"
 #include "report/records.h"
 #include "report/text_form.h"
@@ -18,25 +19,6 @@
 static char *last_error(void)
 {
     return must_format("%s", strerror(errno));
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool is_standard_output(const struct stat *status)
-{
-    struct stat output;
-
-    return fstat(STDOUT_FILENO, &output) == 0 && is_same_file(status, &output);
-}
-
-static bool is_stream(const char *path)
-{
-    struct stat status;
-
-    return stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || is_standard_output(&status));
 }
 
 static char *folder_of(const char *path)
@@ -116,6 +98,8 @@ char *destination_refuse(const char *path, const char *eager, const char *replay
         return NULL;
     if (is_part_of(path, eager) || is_part_of(path, replay) || (exists && holds_recording(path)))
         return must_format("that would overwrite a recording; name another file");
+    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+        return must_format(IS_A_LINK);
     if (exists && access(path, W_OK) != 0)
         return last_error();
 
@@ -146,13 +130,15 @@ char *destination_open(struct destination *destination, const char *path)
         destination->stream = fopen(path, "ae");
         return destination->stream ? NULL : last_error();
     }
-    destination->path = resolve(path);
+    destination->path = must_format("%s", path);
     char *folder = folder_of(destination->path);
 
     destination->draft =
         must_format("%s.phasediff-%08x%08x", folder, (unsigned)getpid(), (unsigned)time(NULL));
     free(folder);
-    destination->stream = fopen(destination->draft, "wxe");
+    int fd = open(destination->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+    destination->stream = fd < 0 ? NULL : fdopen(fd, "w");
     if (destination->stream)
         return NULL;
     char *reason = last_error();

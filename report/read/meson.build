@@ -14,6 +14,7 @@ read_sources = files(
   'names.c',
   'order.c',
   'phases.c',
+  'private_file.c',
   'process.c',
   'reader.c',
   'releases.c',
