@@ -93,9 +93,19 @@ preload = shared_library('phaseshim', preload_sources,
   override_options: 'b_sanitize=none',
   install: true, install_dir: home,
 )
-core = shared_library('phaseshim-core', 'shim/core.c', manifest,
+# It gets a libc of its own, in which no sanitizer's runtime could start.
+deps = shared_library('phaseshim-deps', 'shim/libraries/deps.c',
+  dependencies: [cjson, dependency('zlib'), signatures_libraries],
+  override_options: 'b_sanitize=none',
+  install: true, install_dir: home,
+)
+core = shared_library('phaseshim-core',
+  'shim/allocation.c', 'shim/core.c', 'shim/libraries/borrow.c', manifest,
   dependencies: [shim_internals, manifest_reading],
-  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete'],
+  link_args: ['-Wl,--exclude-libs,ALL', '-Wl,-z,nodelete', '-static-libgcc',
+              '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc',
+              '-Wl,--wrap=strdup,--wrap=strndup,--wrap=tsearch'],
+  link_depends: deps,
   gnu_symbol_visibility: 'hidden',
   install: true, install_dir: home,
 )

@@ -35,6 +35,10 @@ struct __attribute__((aligned(PROBE_SLOT_ALIGNMENT))) frame_header {
 
 enum { FRAME_HEADER_BYTES = sizeof(struct frame_header) };
 
+/* In a graph's frame, a byte for each node follows the header. It names the node that a fault or a
+ * hang has stopped in. */
+enum node_mark { NODE_UNMARKED, NODE_BEGUN, NODE_ENDED };
+
 /* Set in a task's slot where the bytes themselves are wanted and not their digests. */
 enum { SLOT_VALUES = 1 };
 
@@ -93,6 +97,8 @@ struct probe_header {
     uint32_t counter; /* the block counter for DUTY_PUBLISH, used by no other frame in flight */
     uint32_t duties;
     uint32_t is_node;
+    uint32_t ended_mark; /* offsets in the frame, for the nodes before and after the probe; or 0 */
+    uint32_t begun_mark;
     struct probe_asserts asserts;
 };
 

@@ -24,6 +24,7 @@ struct report_writer {
     struct json_line record;
     uint64_t disk_limit;
     bool has_records;
+    bool drafting;
     int error;
 };
 
@@ -258,9 +259,11 @@ void report_observe(struct report_writer *writer, const struct operation *op,
 
 static void append_record(struct report_writer *writer, const char *text, size_t length)
 {
-    append_text(writer, writer->has_records ? ",\n" : "\n");
+    append_text(writer, writer->has_records || writer->file.buffered ? ",\n" : "\n");
     if (!writer->error)
         writer->error = text ? output_file_append(&writer->file, text, length) : -ENOMEM;
+    if (writer->drafting)
+        return;
     writer->has_records = true;
     if (writer->file.buffered + values_writer_file(writer->values)->buffered >= FLUSH_AT)
         report_writer_flush(writer);
@@ -297,7 +300,22 @@ int report_writer_flush(struct report_writer *writer)
     return writer->error;
 }
 
-void report_writer_set_state(const struct report_writer *writer, enum report_state state)
+void report_writer_begin_draft(struct report_writer *writer)
+{
+    report_writer_flush(writer);
+    writer->drafting = true;
+}
+
+void report_writer_end_draft(struct report_writer *writer)
+{
+    writer->drafting = false;
+    if (!writer->error)
+        writer->error = output_file_flush(values_writer_file(writer->values), "");
+    if (!writer->error)
+        writer->error = output_file_flush_draft(&writer->file, TRAILER);
+}
+
+void report_writer_set_state(struct report_writer *writer, enum report_state state)
 {
     const char *name = report_state_names[state];
 

@@ -56,7 +56,13 @@ void report_writer_append(struct report_writer *writer, char *line);
 
 /* Returns 0 or a negative errno. */
 int report_writer_flush(struct report_writer *writer);
-void report_writer_set_state(const struct report_writer *writer, enum report_state state);
+
+/* Records that are appended between these two stay in the file only until the next one is flushed.
+ * Both flush. */
+void report_writer_begin_draft(struct report_writer *writer);
+void report_writer_end_draft(struct report_writer *writer);
+
+void report_writer_set_state(struct report_writer *writer, enum report_state state);
 
 uint64_t report_writer_size(const struct report_writer *writer);
 bool report_writer_keeps_values(const struct report_writer *writer);

@@ -1,4 +1,5 @@
 /* shim/core.c: starts the recording at the first CUDA call, and ends it at exit. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "shim/checkers.h"
 #include "shim/driver.h"
 #include "shim/handlers/handlers.h"
+#include "shim/libraries/borrow.h"
 #include "shim/message.h"
 #include "shim/probe_image.h"
 #include "shim/provenance.h"
@@ -28,6 +30,7 @@ static struct core core = {
 #include "shim/hooks.def"
     .tracing = &tracing_link,
     .on_exec = recorder_settle,
+    .on_error = recorder_save_after_fault,
     .on_torch_block = on_torch_block,
     .on_torch_tensor = on_torch_tensor,
 };
@@ -39,8 +42,6 @@ static void finish(void)
     /* A signal handler may call exit from inside a hook. The report then stays as it is. */
     if (getpid() != recording_process || recorder_is_locked_here())
         return;
-    /* Again, for those that were loaded on demand. */
-    recorder_note(provenance_libraries());
     recorder_finish();
 }
 
@@ -51,6 +52,39 @@ static uint64_t new_run_id(void)
     if (getrandom(&id, sizeof id, GRND_NONBLOCK) == sizeof id)
         return id;
     return (uint64_t)time(NULL) << 24 ^ (uint64_t)getpid();
+}
+
+/* The preload opens the core by its absolute path. */
+static const char *own_folder(void)
+{
+    static char folder[PATH_MAX];
+    Dl_info self;
+    const char *slash = dladdr(folder, &self) ? strrchr(self.dli_fname, '/') : NULL;
+
+    if (!slash)
+        return ".";
+    snprintf(folder, sizeof folder, "%.*s", (int)(slash - self.dli_fname), self.dli_fname);
+    return folder;
+}
+
+/* The user wrote a relative path in the folder where the program started. */
+static const char *as_at_start(const char *path, const char *folder, bool is_pattern)
+{
+    char current[PATH_MAX];
+
+    if (!path || *path == '/' || !*folder ||
+        (getcwd(current, sizeof current) && strcmp(current, folder) == 0))
+        return path;
+    char *whole = malloc(2 * strlen(folder) + 1 + strlen(path) + 1);
+    char *end = whole;
+
+    if (!whole)
+        return path;
+    for (; *folder; *end++ = *folder++)
+        if (is_pattern && *folder == '%')
+            *end++ = '%';
+    stpcpy(stpcpy(end, "/"), path);
+    return whole;
 }
 
 static struct report_writer *open_report(int driver_version, char *problem)
@@ -100,7 +134,8 @@ static void refuse(struct report_writer *writer, const char *problem)
 }
 
 const struct core *phaseshim_core_start(const char *preload_version, void *(*find)(const char *),
-                                        const struct marks *marks)
+                                        const struct marks *marks,
+                                        const struct process_start *start)
 {
     char problem[PROBLEM_SIZE];
     char file_problem[PROBLEM_SIZE];
@@ -110,13 +145,21 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
         refuse(NULL, CORE_LIBRARY " is of another version than libphaseshim.so; install both");
         return NULL;
     }
+    if (start->lacks_stderr)
+        shim_mute();
     bool usable = settings_read(&settings, problem, sizeof problem);
     if (settings.level == LEVEL_OFF)
         return NULL;
+    if (!borrow_libraries(own_folder(), file_problem, sizeof file_problem)) {
+        refuse(NULL, file_problem);
+        return NULL;
+    }
+    settings.output = as_at_start(settings.output, start->folder, true);
+    settings.rules = as_at_start(settings.rules, start->folder, false);
     find = own_calls_finder(find);
     usable = usable && bind_driver(find, &driver_version, problem);
     if (usable)
-        probe_image_start(driver_version);
+        probe_image_start(own_folder(), driver_version);
 
     struct report_writer *writer = open_report(driver_version, file_problem);
     if (!usable || !writer) {

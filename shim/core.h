@@ -1,6 +1,7 @@
 /* shim/core.h: the one interface between the thin preload and the core that it loads. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -48,12 +49,19 @@ struct core {
     void (*on_torch_block)(uint64_t address, int64_t size);
     void (*on_torch_tensor)(const struct torch_tensor *tensor);
     void (*on_exec)(void);
+    void (*on_error)(CUresult answer);
 
     const struct shim_link *link;
     const struct tracing_link *tracing;
 };
 
+/* What the program may have changed by its first CUDA call. */
+struct process_start {
+    char folder[PATH_MAX]; /* empty if it is not known */
+    bool lacks_stderr;
+};
+
 /* `find` gives the driver's own address for an exported name, or NULL. Returns NULL where calls
  * are to go straight to the driver; the core has then said why, unless it was switched off. */
 typedef const struct core *core_start(const char *preload_version, void *(*find)(const char *),
-                                      const struct marks *marks);
+                                      const struct marks *marks, const struct process_start *start);

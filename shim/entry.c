@@ -7,6 +7,7 @@
 #include "shim/graph/outline.h"
 #include "shim/probe_launch.h"
 #include "shim/rest.h"
+#include "shim/unfinished.h"
 
 cJSON *gap_record(const char *reason)
 {
@@ -55,6 +56,12 @@ static bool was_cancelled(const struct queue_entry *entry)
 {
     return entry->plan &&
            __atomic_load_n(&frame_header(&entry->frame)->cancelled, __ATOMIC_ACQUIRE);
+}
+
+static bool is_running(const struct queue_entry *entry)
+{
+    return entry->plan && !entry->late && frame_is_entered(&entry->frame) &&
+           !frame_is_done(&entry->frame) && !was_cancelled(entry);
 }
 
 static struct json_line *begin_launch(struct report_writer *writer, const char *type,
@@ -110,7 +117,7 @@ static void describe_work(struct report_writer *writer, struct json_line *record
     put_names(record, &work->names);
 }
 
-static void write_direct(const struct queue_entry *entry, bool finished,
+static void write_direct(const struct queue_entry *entry, bool finished, enum writing writing,
                          struct report_writer *writer)
 {
     const struct work *work = entry->work;
@@ -118,31 +125,22 @@ static void write_direct(const struct queue_entry *entry, bool finished,
     struct json_line *record = begin_launch(writer, "op", entry, finished);
     struct observation observations[MAX_REGIONS];
 
+    line_flag(record, "running", !finished && is_running(entry));
     describe_work(writer, record, work);
     if (on_host->upload_hash || on_host->before.form != SNAPSHOT_NONE) {
         report_observe(writer, &work->op, on_host, WORDING_PLAIN);
     } else if (entry->plan && finished && observe_direct(entry, observations)) {
         report_observe(writer, &work->op, observations, WORDING_PLAIN);
-        rest_observe(work, observations, entry->step);
+        if (writing == WRITE_FINAL)
+            rest_observe(work, observations, entry->step);
     }
     report_end_record(writer);
 }
 
-/* Ties a holder's nodes in: its first ones follow what it follows, and it follows its last ones. */
-static void put_predecessors(struct json_line *record, const struct graph_outline *graph,
-                             uint32_t index)
+static void put_predecessor(uint32_t from, bool overlaps, void *record)
 {
-    uint32_t waiter = index;
-
-    while (!graph->nodes[waiter].edge_count && graph->nodes[waiter].holder != TOP_LEVEL)
-        waiter = graph->nodes[waiter].holder;
-    line_open(record, "after", '[');
-    for (uint32_t edge = 0; edge < graph->nodes[waiter].edge_count; edge++)
-        line_count(record, NULL, edges_into(graph, waiter)[edge].from);
-    for (int64_t held = index; (held = previous_inside(graph, index, held)) >= 0;)
-        if (!graph->nodes[held].successor_count)
-            line_count(record, NULL, (uint64_t)held);
-    line_close(record, ']');
+    (void)overlaps;
+    line_count(record, NULL, from);
 }
 
 static void write_graph(const struct graph_outline *graph, struct report_writer *writer)
@@ -159,7 +157,9 @@ static void write_graph(const struct graph_outline *graph, struct report_writer 
         const struct work *work = graph->works[i];
 
         record = report_begin_record(writer, "node");
-        put_predecessors(record, graph, i);
+        line_open(record, "after", '[');
+        outline_visit_predecessors(graph, i, put_predecessor, record);
+        line_close(record, ']');
         line_count(record, "type", node->type);
         if (node->id)
             line_hex(record, "node_id", node->id);
@@ -175,18 +175,35 @@ static void write_graph(const struct graph_outline *graph, struct report_writer 
     }
 }
 
-static void write_replay(const struct queue_entry *entry, bool finished,
+static void put_running_nodes(struct json_line *record, const struct node_progress *progress,
+                              uint32_t count)
+{
+    line_open(record, "running", '[');
+    for (uint32_t i = 0; i < count; i++)
+        if (progress[i].running)
+            line_count(record, NULL, i);
+    line_close(record, ']');
+}
+
+static void write_replay(const struct queue_entry *entry, bool finished, enum writing writing,
                          struct report_writer *writer)
 {
     struct json_line *record = begin_launch(writer, "replay", entry, finished);
     struct observation observations[MAX_REGIONS];
+    struct node_progress *progress =
+        !finished && is_running(entry)
+            ? unfinished_progress(entry->graph, entry->plan, &entry->frame)
+            : NULL;
 
     line_count(record, "graph", entry->graph->id);
     put_names(record, &entry->names);
+    if (progress)
+        put_running_nodes(record, progress, entry->graph->node_count);
     report_end_record(writer);
 
-    for (uint32_t i = 0; entry->plan && finished && i < entry->plan->count; i++) {
-        if (!plan_observe(entry->plan, i, entry->frame.host, entry->layout, observations))
+    for (uint32_t i = 0; (finished || progress) && i < entry->plan->count; i++) {
+        if ((progress && !progress[i].observable) ||
+            !plan_observe(entry->plan, i, entry->frame.host, entry->layout, observations))
             continue;
         const struct operation *op = &entry->plan->items[i].work->op;
         bool around = entry->plan->placing == PLAN_AROUND && op->kind != OP_DOWNLOAD;
@@ -195,11 +212,14 @@ static void write_replay(const struct queue_entry *entry, bool finished,
         line_count(record, "node", i);
         report_observe(writer, op, observations, around ? WORDING_PLAIN : WORDING_SHORT);
         report_end_record(writer);
-        rest_observe(entry->plan->items[i].work, observations, entry->step);
+        if (writing == WRITE_FINAL)
+            rest_observe(entry->plan->items[i].work, observations, entry->step);
     }
+    free(progress);
 }
 
-void entry_write(const struct queue_entry *entry, struct report_writer *writer)
+void entry_write(const struct queue_entry *entry, struct report_writer *writer,
+                 enum writing writing)
 {
     bool finished = entry->plan && entry->state == ENTRY_SUBMITTED &&
                     frame_is_done(&entry->frame) && !was_cancelled(entry);
@@ -211,13 +231,13 @@ void entry_write(const struct queue_entry *entry, struct report_writer *writer)
         report_writer_append(writer, strdup(entry->note));
         break;
     case ENTRY_DIRECT:
-        write_direct(entry, finished, writer);
+        write_direct(entry, finished, writing, writer);
         break;
     case ENTRY_GRAPH:
         write_graph(entry->graph, writer);
         break;
     case ENTRY_REPLAY:
-        write_replay(entry, finished, writer);
+        write_replay(entry, finished, writing, writer);
         break;
     case ENTRY_FENCE:
         if (!finished)

@@ -64,8 +64,12 @@ struct probe_header entry_probe_header(const struct queue_entry *entry, uint32_t
  * Call without the recorder's lock. */
 void entry_give_up(struct queue_entry *entry, CUresult result, bool probe_failed);
 
-/* Writes the entry's records; unless its probes have all run, nothing from its frame. */
-void entry_write(const struct queue_entry *entry, struct report_writer *writer);
+/* A draft's entry is written again later. */
+enum writing { WRITE_FINAL, WRITE_DRAFT };
+
+/* Writes the entry's records, with what its probes are known to have finished. */
+void entry_write(const struct queue_entry *entry, struct report_writer *writer,
+                 enum writing writing);
 void entry_free(struct queue_entry *entry);
 
 /* A record that keeps a report from being a match. */

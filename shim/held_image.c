@@ -1,7 +1,6 @@
 #include "shim/held_image.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "report/records.h"
+#include "shim/loaded_objects.h"
 #include "signatures/fatbin.h"
 
 enum { PAGE = 4096, MAX_COPIED_BYTES = 512 << 20 };
@@ -26,7 +26,6 @@ struct held_image {
 
 static atomic_size_t copied_bytes;
 static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t fork_guarded = PTHREAD_ONCE_INIT;
 
 /* How far the object's read-only segment goes on from `address`; 0 if that is in none. */
 static size_t constant_bytes(const struct dl_phdr_info *object, const void *address)
@@ -118,7 +117,7 @@ struct held_image *held_image_from_memory(const void *address, bool preserved)
         bytes.size = fatbin_size(copy_head(head, bytes.data));
     if (bytes.size && copy_readable(head, bytes.data + bytes.size - 1, 1))
         return create(bytes, false);
-    if (!dl_iterate_phdr(find_constant, &bytes))
+    if (!loaded_objects_visit(find_constant, &bytes))
         return copy_image(bytes.data);
 
     uint64_t size = image_size(bytes);
@@ -178,12 +177,6 @@ static void end_turn(void)
     pthread_mutex_unlock(&reading);
 }
 
-/* A child that was forked during a read would find the loader locked for ever. */
-static void guard_fork(void)
-{
-    pthread_atfork(begin_turn, end_turn, end_turn);
-}
-
 struct visit {
     struct held_image *held;
     void (*read)(struct image *, void *);
@@ -211,10 +204,9 @@ void held_image_read(struct held_image *held, void (*read)(struct image *, void 
 {
     struct visit visit = {held, read, closure};
 
-    pthread_once(&fork_guarded, guard_fork);
     begin_turn();
     if (!held->closed && held->in_library)
-        dl_iterate_phdr(read_if_there, &visit);
+        loaded_objects_visit(read_if_there, &visit);
     else if (!held->closed)
         read(&held->image, closure);
     end_turn();

@@ -132,11 +132,19 @@ static void keep(void *item)
     (void)item;
 }
 
+static uint64_t bytes_before_slots(const struct plan *plan)
+{
+    uint64_t bytes = FRAME_HEADER_BYTES;
+
+    take_slot(&bytes, plan->mark_count, false);
+    return bytes;
+}
+
 static void lay_out(struct layout *layout)
 {
     struct plan *plan = layout->plan;
 
-    plan->frame_bytes[LAYOUT_RICH] = plan->frame_bytes[LAYOUT_LEAN] = FRAME_HEADER_BYTES;
+    plan->frame_bytes[LAYOUT_RICH] = plan->frame_bytes[LAYOUT_LEAN] = bytes_before_slots(plan);
     plan->probes_after = false;
     for (uint32_t i = 0; i < plan->count; i++) {
         const struct work *work = plan->items[i].work;
@@ -196,6 +204,7 @@ struct plan *plan_create(const struct plan_request *request)
     if (!plan)
         return NULL;
     plan->placing = request->placing;
+    plan->mark_count = request->follows && request->placing == PLAN_BETWEEN ? request->count : 0;
     *limits = (struct limits){
         .values = settings.level == LEVEL_VALUES ? settings.values_bytes : 0,
         .download_values = settings.values_bytes ? frame_limit / 2 : 0,
@@ -241,7 +250,7 @@ bool plan_claim_graph_slot(struct plan *plan)
 
 bool plan_is_empty(const struct plan *plan)
 {
-    return plan->frame_bytes[LAYOUT_LEAN] == FRAME_HEADER_BYTES;
+    return plan->frame_bytes[LAYOUT_LEAN] == bytes_before_slots(plan);
 }
 
 static bool is_probed(const struct region_plan *region)
@@ -299,8 +308,8 @@ bool plan_skips_what_rests(const struct plan *plan)
 }
 
 /* As the ring fills, values go first, then digests, and downloads last. */
-bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
-                     struct frame *frame, enum frame_layout *layout)
+static bool take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
+                       struct frame *frame, enum frame_layout *layout)
 {
     bool lone_download = plan->has_download && plan->count == 1;
     uint64_t nearly_all = ring->size / 8 * 7;
@@ -313,6 +322,37 @@ bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wan
     *layout = LAYOUT_LEAN;
     return ring_take(ring, plan->frame_bytes[LAYOUT_LEAN],
                      plan->has_download ? ring->size : nearly_all, frame);
+}
+
+bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
+                     struct frame *frame, enum frame_layout *layout)
+{
+    if (!take_frame(plan, ring, values_wanted, frame, layout))
+        return false;
+    memset(frame->host + FRAME_HEADER_BYTES, NODE_UNMARKED, plan->mark_count);
+    return true;
+}
+
+uint32_t plan_mark_offset(const struct plan *plan, uint32_t item)
+{
+    return item < plan->mark_count ? FRAME_HEADER_BYTES + item : 0;
+}
+
+enum node_mark plan_node_mark(const struct plan *plan, const struct frame *frame, uint32_t item)
+{
+    uint32_t offset = plan_mark_offset(plan, item);
+
+    return offset ? __atomic_load_n(frame->host + offset, __ATOMIC_ACQUIRE) : NODE_UNMARKED;
+}
+
+bool plan_marks_node(const struct plan *plan, uint32_t item, enum phase phase)
+{
+    const struct work *work = item < plan->mark_count ? plan->items[item].work : NULL;
+
+    for (uint32_t r = 0; work && r < work->op.region_count; r++)
+        if (plan->items[item].regions[r].slots[phase][LAYOUT_LEAN])
+            return true;
+    return false;
 }
 
 void plan_add_tasks(const struct plan *plan, uint32_t item, enum phase phase,

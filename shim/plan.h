@@ -30,7 +30,8 @@ struct plan {
     bool probes_after;
     int graph_slot; /* -1 outside a graph */
     uint32_t count;
-    size_t bytes; /* that it takes on the heap */
+    uint32_t mark_count; /* one for each node where probes stand between a graph's, else 0 */
+    size_t bytes;        /* that it takes on the heap */
     struct plan_item {
         struct work *work; /* NULL for a node that is no operation */
         struct region_plan *regions;
@@ -67,6 +68,13 @@ bool plan_skips_what_rests(const struct plan *plan);
 /* Takes a frame in the richest layout that there is room for. Needs the recorder's lock. */
 bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
                      struct frame *frame, enum frame_layout *layout);
+
+/* Where in a frame a node's mark is, or 0 if it has none; and what it says now. */
+uint32_t plan_mark_offset(const struct plan *plan, uint32_t item);
+enum node_mark plan_node_mark(const struct plan *plan, const struct frame *frame, uint32_t item);
+
+/* Whether a probe is sure to mark the node's beginning, or its end. */
+bool plan_marks_node(const struct plan *plan, uint32_t item, enum phase phase);
 
 /* Adds an item's snapshots of one phase to `probe`, which has room for two items' worth. */
 void plan_add_tasks(const struct plan *plan, uint32_t item, enum phase phase,

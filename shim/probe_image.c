@@ -1,7 +1,5 @@
 #include "shim/probe_image.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,19 +15,6 @@
 static struct manifest manifest;
 static char manifest_problem[MANIFEST_PROBLEM_SIZE];
 static int driver_in_use;
-
-/* The preload opens the core by its absolute path. */
-static const char *own_folder(void)
-{
-    static char folder[PATH_MAX];
-    Dl_info self;
-    const char *slash = dladdr(folder, &self) ? strrchr(self.dli_fname, '/') : NULL;
-
-    if (!slash)
-        return ".";
-    snprintf(folder, sizeof folder, "%.*s", (int)(slash - self.dli_fname), self.dli_fname);
-    return folder;
-}
 
 static CUresult describe_target(CUdevice device, struct image_target *target)
 {
@@ -67,10 +52,10 @@ static bool may_probe_some_device(void)
     return false;
 }
 
-void probe_image_start(int driver_version)
+void probe_image_start(const char *folder, int driver_version)
 {
     driver_in_use = driver_version;
-    if (!manifest_read(own_folder(), &manifest, manifest_problem) || !may_probe_some_device())
+    if (!manifest_read(folder, &manifest, manifest_problem) || !may_probe_some_device())
         settings.level = LEVEL_TRACE;
 }
 
@@ -79,7 +64,7 @@ static void go_without(const char *problem)
     static char last_said[MANIFEST_PROBLEM_SIZE];
     char reason[MANIFEST_PROBLEM_SIZE + 64];
 
-    if (strcmp(problem, last_said) == 0)
+    if (!recorder_is_running() || strcmp(problem, last_said) == 0)
         return;
     snprintf(last_said, sizeof last_said, "%s", problem);
     shim_say("%s. Recording at the trace level, with no probes or phase rules; see phasediff "

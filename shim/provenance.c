@@ -1,7 +1,6 @@
 #include "shim/provenance.h"
 
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +10,9 @@
 
 #include "report/writer.h"
 #include "shim/driver.h"
+#include "shim/loaded_objects.h"
 #include "shim/report_files.h"
+#include "shim/secrets.h"
 #include "shim/settings.h"
 
 #define LIBRARIES_OF_INTEREST                                                                      \
@@ -20,15 +21,29 @@
 
 enum { VERSION_SIZE = 64 };
 
+static cJSON *without_secret(struct secret_scan *scan, const char *word)
+{
+    size_t kept = secret_scan_word(scan, word);
+    char *text;
+
+    if (asprintf(&text, "%.*s%s", (int)kept, word, word[kept] ? SECRET_MARK : "") < 0)
+        return NULL;
+    cJSON *item = json_text(text);
+
+    free(text);
+    return item;
+}
+
 static cJSON *command_line(void)
 {
     cJSON *words = cJSON_CreateArray();
     FILE *file = fopen("/proc/self/cmdline", "re");
+    struct secret_scan scan = {0};
     char *word = NULL;
     size_t capacity = 0;
 
     while (file && getdelim(&word, &capacity, '\0', file) > 0)
-        json_put(words, NULL, json_text(word));
+        json_put(words, NULL, without_secret(&scan, word));
     free(word);
     if (file)
         fclose(file);
@@ -174,7 +189,7 @@ static int list_library(struct dl_phdr_info *library, size_t size, void *list)
     json_put(entry, "path", json_text(path));
     if (suffix)
         json_put(entry, "version", json_text(suffix + strlen(".so.")));
-    else if (strstr(slash, "torch") && dl_iterate_phdr(read_torch_version, version))
+    else if (strstr(slash, "torch") && loaded_objects_visit(read_torch_version, version))
         json_put(entry, "version", json_text(version));
     return 0;
 }
@@ -183,6 +198,6 @@ cJSON *provenance_libraries(void)
 {
     cJSON *record = report_record("libraries");
 
-    dl_iterate_phdr(list_library, json_put(record, "loaded", cJSON_CreateArray()));
+    loaded_objects_visit(list_library, json_put(record, "loaded", cJSON_CreateArray()));
     return record;
 }

@@ -9,9 +9,11 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#include "shim/draft.h"
 #include "shim/driver.h"
 #include "shim/float_mode.h"
 #include "shim/message.h"
+#include "shim/provenance.h"
 #include "shim/settings.h"
 #include "shim/violations.h"
 
@@ -21,6 +23,9 @@ enum {
     IDLE_POLL_INTERVAL = 10 * MILLISECOND,
     FLUSH_INTERVAL = 25 * MILLISECOND,
     QUIET_BEFORE_IDLE = 50 * MILLISECOND,
+    STILL_BEFORE_DRAFT = 50 * MILLISECOND,
+    DRAFT_COST_RATIO = 5, /* between the time from one draft to the next, and that spent on one */
+    EXIT_PATIENCE_SECONDS = 10,                 /* for the drain thread to make any move */
     PATIENCE = 2000 * MILLISECOND,              /* for probes that may never run */
     TIME_TO_FINISH_READING = 250 * MILLISECOND, /* for a probe that began before its cancellation */
     MAX_QUEUED_HOST_BYTES = 32 << 20,           /* values of copies that the host read itself */
@@ -40,10 +45,14 @@ static bool report_says_idle;
 
 static struct report_writer *writer;
 static pthread_t drain_thread;
+static atomic_bool has_started;
+static atomic_bool lacks_memory;
 static atomic_bool running;
 static atomic_bool exiting;
 static atomic_bool stopped;
 static atomic_bool device_failed;
+static atomic_bool stop_is_on_disk;
+static _Atomic uint64_t drain_rounds;
 static bool has_trapped; /* for the drain thread */
 static atomic_bool values_wanted = true;
 static _Atomic uint64_t queued_host_bytes;
@@ -95,6 +104,13 @@ void recorder_stop(const char *format, ...)
     va_end(arguments);
     stop_reason_ready = true;
     shim_say("recording stopped: %s. The program runs on.", stop_reason);
+}
+
+void recorder_note_no_memory(void)
+{
+    lacks_memory = true;
+    if (has_started)
+        recorder_stop(OUT_OF_MEMORY);
 }
 
 void recorder_note_trap(void)
@@ -355,6 +371,18 @@ void recorder_settle(void)
     }
 }
 
+void recorder_save_after_fault(CUresult answer)
+{
+    static atomic_bool has_waited;
+
+    if (!driver_error_is_sticky(recorder_notice_fault(answer)))
+        return;
+    for (int64_t began = now();
+         !stop_is_on_disk && !exiting && !has_waited && now() - began < PATIENCE;)
+        sleep_for(POLL_INTERVAL);
+    has_waited = true;
+}
+
 /* Only the drain thread uses what follows. */
 static bool report_is_sealed;
 
@@ -372,6 +400,7 @@ static void flush_report(void)
 
     if (error)
         recorder_stop("cannot write the report: %s", strerror(-error));
+    stop_is_on_disk = report_is_sealed;
 }
 
 static void check_disk_use(void)
@@ -418,11 +447,32 @@ static enum progress drain_oldest(bool give_up_waiting)
     if (entry->state == ENTRY_OPEN || (awaits_probes(entry) && !give_up_waiting))
         return QUEUE_WAITING;
     if (!report_is_sealed) {
-        entry_write(entry, writer);
+        entry_write(entry, writer, WRITE_FINAL);
         check_disk_use();
     }
     remove_oldest();
     return QUEUE_MOVED;
+}
+
+/* A flush takes the draft's place, so one that holds finished work is made again at once. */
+static void draft_if_due(enum progress progress, bool stands_still)
+{
+    static int64_t due_at;
+    static bool has_finished_work;
+    int64_t began = now();
+
+    if (progress == QUEUE_EMPTY)
+        draft_withdraw(writer);
+    if (progress != QUEUE_WAITING || report_is_sealed || began < due_at ||
+        !(stands_still || has_finished_work))
+        return;
+    recorder_lock();
+    const struct queue_entry *first = oldest;
+    uint64_t count = queued_entries;
+    recorder_unlock();
+
+    has_finished_work = draft_write(first, count, writer);
+    due_at = began + DRAFT_COST_RATIO * (now() - began);
 }
 
 static void declare_if_drained(enum report_state state)
@@ -436,6 +486,7 @@ static void declare_if_drained(enum report_state state)
 static void *drain(void *unused)
 {
     int64_t moved_at = now();
+    int64_t unblocked_at = moved_at;
     int64_t flushed_at = moved_at;
     bool give_up_waiting = false;
 
@@ -446,18 +497,22 @@ static void *drain(void *unused)
         enum progress progress = drain_oldest(give_up_waiting);
         int64_t time = now();
 
+        drain_rounds++;
         if (progress == QUEUE_MOVED)
             moved_at = time;
+        if (progress != QUEUE_WAITING)
+            unblocked_at = time;
         if (progress == QUEUE_EMPTY)
             seal_report();
         if (exit_seen &&
             (progress == QUEUE_EMPTY || (progress == QUEUE_WAITING && give_up_waiting)))
             break;
-        give_up_waiting |= has_trapped || (exit_seen && time - moved_at > PATIENCE);
+        give_up_waiting |= has_trapped || (exit_seen && time - unblocked_at > PATIENCE);
 
         bool quiet = progress == QUEUE_EMPTY && time - moved_at > QUIET_BEFORE_IDLE;
         if (quiet || time - flushed_at > FLUSH_INTERVAL) {
             flush_report();
+            draft_if_due(progress, time - unblocked_at > STILL_BEFORE_DRAFT);
             flushed_at = time;
         }
         if (quiet)
@@ -466,6 +521,9 @@ static void *drain(void *unused)
             sleep_for(quiet ? IDLE_POLL_INTERVAL : POLL_INTERVAL);
     }
     seal_report();
+    /* Again, for those that were loaded on demand. */
+    if (!report_is_sealed)
+        report_writer_append(writer, json_print(provenance_libraries()));
     flush_report();
     declare_if_drained(STATE_DONE);
     return unused;
@@ -483,16 +541,30 @@ int recorder_start(struct report_writer *report)
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     int error = pthread_create(&drain_thread, NULL, drain, NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (error)
+    if (error) {
         running = false;
-    else
-        pthread_setname_np(drain_thread, "phaseshim");
-    return error;
+        return error;
+    }
+    pthread_setname_np(drain_thread, "phaseshim");
+    has_started = true;
+    if (lacks_memory)
+        recorder_stop(OUT_OF_MEMORY);
+    return 0;
 }
 
 void recorder_finish(void)
 {
     running = false;
     exiting = true;
-    pthread_join(drain_thread, NULL);
+    /* A signal handler may call exit while its thread holds a lock that the drain thread needs,
+     * such as malloc's. */
+    for (uint64_t rounds = UINT64_MAX; rounds != drain_rounds;) {
+        struct timespec deadline;
+
+        rounds = drain_rounds;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += EXIT_PATIENCE_SECONDS;
+        if (pthread_timedjoin_np(drain_thread, NULL, &deadline) == 0)
+            return;
+    }
 }

@@ -20,11 +20,18 @@ bool recorder_is_running(void);
  * the program runs on. With or without the lock. */
 void recorder_stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* The same with no message, when a phase assert is about to trap. For the drain thread. */
+/* Stops for want of memory; if the recording has not begun, as soon as it does. */
+void recorder_note_no_memory(void);
+
+/* Stops with no message, when a phase assert is about to trap. For the drain thread. */
 void recorder_note_trap(void);
 
 /* Stops if `result`, the answer to any call, says that a kernel has failed. Returns it. */
 CUresult recorder_notice_fault(CUresult result);
+
+/* The same for an answer that the program is about to get. Since that may be its end, a fault is
+ * on disk when this returns. Call without the lock, and with no entry open. */
+void recorder_save_after_fault(CUresult answer);
 
 /* Whether one of the shim's own driver calls succeeded; if not, stops: "cannot <action>". */
 bool recorder_check(CUresult result, const char *action);

@@ -10,9 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "report/output_file.h"
 #include "report/records.h"
 
-enum { TAKEN = -EEXIST, MAX_NAMES = 100, PRIVATE = 0600, HEADER_PEEK = 256 };
+enum { TAKEN = -EEXIST, MAX_NAMES = 100, HEADER_PEEK = 256 };
 
 /* The name of a report in a folder, and a glob for it and its numbered forms. */
 #define NAME_IN_FOLDER "rank-%r.json"
@@ -159,28 +160,6 @@ static void read_family(int fd, char family[FAMILY_SIZE])
     snprintf(family, FAMILY_SIZE, "%.*s", (int)strcspn(value, "\""), value);
 }
 
-/* Returns a descriptor or a negative errno. Never that of a closed standard stream, or the
- * program's own output would land in our file. */
-static int open_private(const char *path, int flags)
-{
-    int fd = open(path, flags | O_CREAT | O_CLOEXEC, PRIVATE);
-
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd < 0 ? -errno : fd;
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int result = moved < 0 ? -errno : moved;
-
-    close(fd);
-    return result;
-}
-
-/* Unlike flock's, this lock is not inherited by a child that may outlive the process. */
-static bool locked_by_another(int fd)
-{
-    return fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0 &&
-           (errno == EAGAIN || errno == EACCES);
-}
-
 static bool is_unlinked(int fd)
 {
     struct stat status;
@@ -188,31 +167,44 @@ static bool is_unlinked(int fd)
     return fstat(fd, &status) == 0 && status.st_nlink == 0;
 }
 
-/* Returns a descriptor or a negative errno. `replaced` is the family whose report was there. */
-static int claim_report(const char *path, const char *family, char replaced[FAMILY_SIZE])
+/* Returns 0 or a negative errno. The old file is never written into: it may be somebody else's,
+ * open to others, or linked elsewhere. */
+static int remove_report(const char *path, const char *family, char replaced[FAMILY_SIZE])
 {
-    int fd = open_private(path, O_RDWR | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK);
+    int fd = output_file_open(path, 0);
     struct stat status;
     int error = 0;
 
     if (fd < 0)
-        return fd;
+        return fd == -ENOENT ? 0 : fd;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         error = -ESPIPE;
-    else if (locked_by_another(fd) || is_unlinked(fd))
+    else if (!output_file_lock(fd) || is_unlinked(fd))
         error = TAKEN;
     if (!error)
         read_family(fd, replaced);
     if (!error && strcmp(replaced, family) == 0)
         error = TAKEN;
-    if (!error && ftruncate(fd, 0) != 0)
+    if (!error && unlink(path) != 0) {
         error = -errno;
-    if (error) {
-        close(fd);
-        return error;
+        /* It must still not be taken for this run's. */
+        if (*replaced && status.st_nlink == 1 && ftruncate(fd, 0) != 0)
+            error = -errno;
     }
-    fchmod(fd, PRIVATE);
-    return fd;
+    close(fd);
+    return error;
+}
+
+/* Returns a descriptor or a negative errno. `replaced` is the family whose report was there. */
+static int claim_report(const char *path, const char *family, char replaced[FAMILY_SIZE])
+{
+    int error = remove_report(path, family, replaced);
+    int fd = error ? error : output_file_open(path, O_CREAT | O_EXCL);
+
+    if (fd < 0 || (output_file_lock(fd) && !is_unlinked(fd)))
+        return fd;
+    close(fd);
+    return TAKEN;
 }
 
 static void remove_if_of_family(int folder, const char *name, const char *family)
@@ -225,7 +217,7 @@ static void remove_if_of_family(int folder, const char *name, const char *family
         return;
     /* Read before it is locked too, so as not to get in the way of a rank that is claiming it. */
     read_family(fd, found);
-    if (strcmp(found, family) == 0 && !locked_by_another(fd)) {
+    if (strcmp(found, family) == 0 && output_file_lock(fd)) {
         read_family(fd, found);
         snprintf(values, sizeof values, "%s" VALUES_SUFFIX, name);
         if (strcmp(found, family) == 0 && !is_unlinked(fd)) {
@@ -258,7 +250,7 @@ static int create_values(const char *report_path)
 
     snprintf(path, sizeof path, "%s" VALUES_SUFFIX, report_path);
     unlink(path);
-    return open_private(path, O_WRONLY | O_EXCL);
+    return output_file_open(path, O_CREAT | O_EXCL);
 }
 
 static const char *describe_error(int error)
@@ -291,7 +283,7 @@ bool report_files_claim(const char *pattern, struct report_files *files, char *p
         number_path(wanted, attempt, files->path, sizeof files->path);
         fd = claim_report(files->path, files->family, replaced);
     }
-    if (fd >= 0 && in_folder && *replaced)
+    if (fd >= 0 && in_folder && *replaced && strcmp(replaced, files->family) != 0)
         remove_earlier_run(files->path, replaced);
     files->report_fd = fd;
     files->values_fd = fd < 0 ? fd : create_values(files->path);

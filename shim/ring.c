@@ -35,6 +35,11 @@ void ring_return(struct ring *ring, const struct frame *frame)
     ring->frames_returned++;
 }
 
+bool frame_is_entered(const struct frame *frame)
+{
+    return __atomic_load_n(&frame_header(frame)->entered, __ATOMIC_ACQUIRE) != 0;
+}
+
 bool frame_is_done(const struct frame *frame)
 {
     return __atomic_load_n(&frame_header(frame)->state, __ATOMIC_ACQUIRE) == FRAME_DONE;

@@ -31,5 +31,8 @@ static inline struct frame_header *frame_header(const struct frame *frame)
     return (struct frame_header *)frame->host;
 }
 
+/* Whether its first probe has begun, if that one keeps the clock. */
+bool frame_is_entered(const struct frame *frame);
+
 /* Whether the frame's last probe has finished, and all that they wrote can be read. */
 bool frame_is_done(const struct frame *frame);

@@ -1,5 +1,7 @@
 #include "shim/violations.h"
 
+#include <stdio.h>
+
 #include "phase/monitor.h"
 #include "shim/recorder.h"
 
@@ -48,8 +50,10 @@ uint32_t violations_announce(cJSON *record)
 static cJSON *phase_json(const struct machine *machine, int32_t phase)
 {
     const char *name = machine->phase_name(machine, phase);
+    char digits[16];
 
-    return name ? json_text(name) : cJSON_CreateNumber(phase);
+    snprintf(digits, sizeof digits, "%d", phase);
+    return name ? json_text(name) : cJSON_CreateRaw(digits);
 }
 
 static cJSON *update_json(const struct machine *machine, uint32_t site, struct moment moment)

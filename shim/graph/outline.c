@@ -273,6 +273,24 @@ bool outline_settle(struct graph_outline *outline)
     return works != NULL;
 }
 
+void outline_visit_predecessors(const struct graph_outline *outline, uint32_t node,
+                                void (*visit)(uint32_t from, bool overlaps, void *closure),
+                                void *closure)
+{
+    uint32_t waiter = node;
+
+    while (!outline->nodes[waiter].edge_count && outline->nodes[waiter].holder != TOP_LEVEL)
+        waiter = outline->nodes[waiter].holder;
+    for (uint32_t i = 0; i < outline->nodes[waiter].edge_count; i++) {
+        const struct graph_edge *edge = &edges_into(outline, waiter)[i];
+
+        visit(edge->from, is_overlapping(edge), closure);
+    }
+    for (int64_t held = node; (held = previous_inside(outline, node, held)) >= 0;)
+        if (!outline->nodes[held].successor_count)
+            visit((uint32_t)held, false, closure);
+}
+
 struct graph_outline *outline_hold(struct graph_outline *outline)
 {
     outline->references++;

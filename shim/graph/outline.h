@@ -61,6 +61,11 @@ bool outline_splice(struct graph_outline *outline, uint32_t holder,
 /* False when out of memory. */
 bool outline_settle(struct graph_outline *outline);
 
+/* Ties a holder's nodes in: its first ones follow what it follows, and it follows its last ones. */
+void outline_visit_predecessors(const struct graph_outline *outline, uint32_t node,
+                                void (*visit)(uint32_t from, bool overlaps, void *closure),
+                                void *closure);
+
 struct graph_outline *outline_hold(struct graph_outline *outline);
 void outline_release(struct graph_outline *outline);
 

@@ -49,7 +49,10 @@ static CUgraphNode add_probe(struct surgery *surgery, CUgraph graph, int64_t aft
 
     if (after >= 0)
         plan_add_tasks(surgery->plan, (uint32_t)after, PHASE_AFTER, &probe);
+    if (after >= 0 && surgery->outline->works[after])
+        probe.header.ended_mark = plan_mark_offset(surgery->plan, (uint32_t)after);
     if (next) {
+        probe.header.begun_mark = plan_mark_offset(surgery->plan, (uint32_t)before);
         plan_add_tasks(surgery->plan, (uint32_t)before, PHASE_BEFORE, &probe);
         probe.header.moment.step = surgery->outline->nodes[before].steps_in;
         recorder_lock();

@@ -2,10 +2,11 @@
 
 #include <fcntl.h>
 #include <gelf.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "shim/loaded_objects.h"
 
 #define OWN_PROGRAM "/proc/self/exe"
 
@@ -35,7 +36,7 @@ static int holds_address(struct dl_phdr_info *library, size_t size, void *closur
 /* Not by dladdr, which waits for any library's constructors. */
 bool symbols_find_file(uintptr_t address, struct code_place *place)
 {
-    if (!dl_iterate_phdr(holds_address, &(struct search){address, place}))
+    if (!loaded_objects_visit(holds_address, &(struct search){address, place}))
         return false;
     place->is_program = !place->file[0];
     if (place->is_program) {

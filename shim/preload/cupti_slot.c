@@ -74,14 +74,13 @@ void cupti_slot_heed_lookup(const char *name)
 /* NVIDIA names the symbols' version after the library. RTLD_NEXT misses one opened RTLD_LOCAL. */
 static cupti_call *find_original(const char *name, const char *soname)
 {
-    int saved_errno = errno;
+    struct programs_errors errors = lookups_begin();
     void *original = dlvsym(RTLD_NEXT, name, soname);
     void *library = original ? NULL : dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
 
     if (library)
         original = real_dlsym(library, name);
-    dlerror();
-    errno = saved_errno;
+    lookups_end(errors);
     return original;
 }
 

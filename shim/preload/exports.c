@@ -18,6 +18,20 @@
         core->tracing->catch_up();                                                                 \
         CUresult answer = core->on_##handler(&call, UNWRAP args);                                  \
         core_leave(saved_errno);                                                                   \
+        if (answer != CUDA_SUCCESS)                                                                \
+            core_heed_error(answer);                                                               \
+        return answer;                                                                             \
+    }
+
+/* The thread waits outside the core, so a signal handler that ends the process finds it free. */
+#define WAIT(symbol, params, args)                                                                 \
+    EXPORTED CUresult symbol params                                                                \
+    {                                                                                              \
+        __typeof__(symbol) *real = driver_entry(HOOK_##symbol);                                    \
+        CUresult answer = real ? real args : NO_DRIVER_ENTRY;                                      \
+                                                                                                   \
+        if (answer != CUDA_SUCCESS)                                                                \
+            core_heed_error(answer);                                                               \
         return answer;                                                                             \
     }
 #include "shim/hooks.def"

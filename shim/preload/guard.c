@@ -1,6 +1,7 @@
 /* shim/preload/guard.c: loads the core, and guards each call into it. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,8 +17,10 @@ _Atomic bool core_is_off;
 
 static _Atomic(const struct core *) running_core;
 static _Thread_local bool inside_core __attribute__((tls_model("initial-exec")));
+static _Thread_local int programs_cancel_state __attribute__((tls_model("initial-exec")));
 static _Atomic pid_t core_process;
 static char own_path[PATH_MAX];
+static struct process_start process_start;
 
 /* LD_PRELOAD is often relative, and the program may change directory before it uses CUDA. */
 __attribute__((constructor)) static void find_own_path(void)
@@ -27,6 +30,18 @@ __attribute__((constructor)) static void find_own_path(void)
 
     if (!dladdr(own_path, &self) || !realpath(self.dli_fname, own_path))
         own_path[0] = '\0';
+    errno = saved_errno;
+}
+
+__attribute__((constructor)) static void note_process_start(void)
+{
+    int saved_errno = errno;
+
+    if (!getcwd(process_start.folder, sizeof process_start.folder))
+        process_start.folder[0] = '\0';
+    process_start.lacks_stderr = fcntl(STDERR_FILENO, F_GETFD) < 0;
+    if (process_start.lacks_stderr)
+        shim_mute();
     errno = saved_errno;
 }
 
@@ -44,7 +59,7 @@ const char *preload_path(void)
     return own_path[0] ? own_path : NULL;
 }
 
-static void load_core(void)
+static void start_core(void)
 {
     char path[PATH_MAX + sizeof CORE_LIBRARY];
     const char *slash = preload_path() ? strrchr(own_path, '/') : NULL;
@@ -60,11 +75,22 @@ static void load_core(void)
         return;
     }
     pthread_atfork(NULL, NULL, pass_through_in_child);
-    core_process = getpid();
-    running_core = start(PHASESHIM_VERSION, driver_symbol, &marks);
+    running_core = start(PHASESHIM_VERSION, driver_symbol, &marks, &process_start);
     core_is_off = !running_core;
     if (running_core)
         cupti_slot_offer(running_core->tracing);
+}
+
+static void load_core(void)
+{
+    /* A child that was forked during the start gets here again, and would find it half done. */
+    if (core_process)
+        return;
+    struct programs_errors errors = lookups_begin();
+
+    core_process = getpid();
+    start_core();
+    lookups_end(errors);
 }
 
 bool core_is_entered(void)
@@ -85,6 +111,8 @@ const struct core *core_enter(bool load, int *saved_errno)
         return NULL;
     *saved_errno = errno;
     inside_core = true;
+    /* A thread that was cancelled in the core would leave its locks held. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &programs_cancel_state);
     if (load)
         pthread_once(&loaded, load_core);
 
@@ -96,6 +124,21 @@ const struct core *core_enter(bool load, int *saved_errno)
 
 void core_leave(int saved_errno)
 {
+    int cancel_state = programs_cancel_state;
+
     inside_core = false;
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
+}
+
+void core_heed_error(CUresult answer)
+{
+    int saved_errno;
+    const struct core *core =
+        answer == CUDA_ERROR_NOT_READY ? NULL : core_enter(false, &saved_errno);
+
+    if (!core)
+        return;
+    core->on_error(answer);
+    core_leave(saved_errno);
 }

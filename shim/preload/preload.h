@@ -20,6 +20,16 @@ const char *preload_path(void);
 /* libc's dlsym, which never answers with a hook in place of the driver's entry. */
 void *real_dlsym(void *handle, const char *name);
 
+/* What the program would get from errno and dlerror. The shim's own calls of the loader go between
+ * these two, which leave both as they were. */
+struct programs_errors {
+    int number;
+    void *loader_message;
+};
+
+struct programs_errors lookups_begin(void);
+void lookups_end(struct programs_errors errors);
+
 /* The driver's own address for an exported name, or for a hook's; NULL if it has none. */
 void *driver_symbol(const char *name);
 void *driver_entry(enum hook hook);
@@ -37,6 +47,9 @@ void core_leave(int saved_errno);
 
 /* Set once it is settled that this process records nothing, as at PHASESHIM_LEVEL=off. */
 extern _Atomic bool core_is_off __attribute__((visibility("hidden")));
+
+/* For an answer other than success, on its way to the program. */
+void core_heed_error(CUresult answer);
 
 /* False also in a child of vfork, which shares the memory of the process that loaded it. */
 bool core_is_of_this_process(void);

@@ -2,7 +2,6 @@
  * dlsym or by cuGetProcAddress. The driver answers first, and its answer is swapped by address:
  * which version a name means is the driver's business. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -44,31 +43,19 @@ void *real_dlsym(void *handle, const char *name)
     return libc_dlsym()(handle, name);
 }
 
-/* Triton judges its own look-ups by dlerror, so ours leave none behind. */
-static void *find_quietly(void *handle, const char *name)
-{
-    void *address = real_dlsym(handle, name);
-
-    if (!address)
-        dlerror();
-    return address;
-}
-
 /* Takes no lock, since it can run inside the loader's: threads that race find the same values.
  * The handle is never closed, so the entries outlive the program's own dlclose. */
 __attribute__((cold)) static bool find_driver(int load_flags)
 {
-    int saved_errno = errno;
+    struct programs_errors errors = lookups_begin();
     void *library = dlopen(DRIVER_LIBRARY, RTLD_LAZY | load_flags);
 
     if (library) {
         for (int hook = 0; hook < HOOK_COUNT; hook++)
-            driver_entries[hook] = find_quietly(library, hooks[hook].name);
+            driver_entries[hook] = real_dlsym(library, hooks[hook].name);
         driver = library;
-    } else {
-        dlerror();
     }
-    errno = saved_errno;
+    lookups_end(errors);
     return library != NULL;
 }
 
@@ -79,7 +66,11 @@ static bool attach_driver(int load_flags)
 
 void *driver_symbol(const char *name)
 {
-    return attach_driver(0) ? find_quietly(driver, name) : NULL;
+    struct programs_errors errors = lookups_begin();
+    void *address = attach_driver(0) ? real_dlsym(driver, name) : NULL;
+
+    lookups_end(errors);
+    return address;
 }
 
 void *driver_entry(enum hook hook)

@@ -2,7 +2,6 @@
  * dtype and shape of tensors. A mangled name spells its parameter types, so in a PyTorch whose
  * signature differs the hook is simply never called. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -57,7 +56,8 @@ static void *find_original(_Atomic(void *) *cache, const char *name, const char 
 
     if (original)
         return original;
-    int saved_errno = errno;
+    struct programs_errors errors = lookups_begin();
+
     original = real_dlsym(RTLD_NEXT, name);
     if (!original && dladdr(caller, &calling))
         original = find_in(calling.dli_fname, name, hook);
@@ -68,8 +68,7 @@ static void *find_original(_Atomic(void *) *cache, const char *name, const char 
         shim_say("no loaded library defines %s", name);
         abort();
     }
-    dlerror();
-    errno = saved_errno;
+    lookups_end(errors);
     *cache = original;
     return original;
 }
