@@ -79,3 +79,22 @@ if get_option('standin')
 endif
 
 executable('tiny_model', 'tiny_model.c', dependencies: program_support, link_depends: driver_to_build)
+
+custom_target('endings.ptx',
+  input: 'endings.cu', output: 'endings.ptx', depfile: 'endings.ptx.d',
+  command: ptx_command, build_by_default: true,
+)
+foreach name : ['crowd', 'endings', 'habits']
+  executable(name, name + '.c', dependencies: program_support, link_depends: driver_to_build)
+endforeach
+executable('own_libraries', 'own_libraries.c',
+  include_directories: root_include, export_dynamic: true,
+  dependencies: program_support, link_depends: driver_to_build,
+)
+executable('reloads', 'reloads.c', dependencies: libdl)
+shared_module('reloads_plugin', 'reloads_plugin.c',
+  name_prefix: '', dependencies: program_support, link_depends: driver_to_build,
+)
+foreach name : ['failing_allocator', 'own_allocator']
+  shared_module(name, name + '.c', name_prefix: '', override_options: 'b_sanitize=none')
+endforeach
