@@ -12,7 +12,7 @@
 #define REBUILD "Build again, with ninja or scripts/demo."
 
 static const char *const programs[] = {"libphaseshim.so", "libphaseshim-core.so",
-                                       "phaseshim-trial"};
+                                       "libphaseshim-deps.so", "phaseshim-trial"};
 
 static void complain(void *listener, const char *problem)
 {
