@@ -59,6 +59,6 @@ def test_stale_position_is_found(generate):
     # The first replay reads the right position. In the second, the position's embedding is stale.
     assert (root["replay"], root["inputs"]) == (2, "differ"), root
     assert re.search("indexSelect|gather", root["op"]), root
-    # The next position was computed, but into a new tensor.
-    assert root["cause"] == "stale-pointer", root
+    # The next position went into a new tensor, and the captured one was let go.
+    assert (root["cause"], root["also_possible"][0]) == ("freed-memory", "stale-pointer"), root
     assert "CUDAFunctorOnSelf_add" in root["origin"]["op"], root
