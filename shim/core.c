@@ -67,6 +67,14 @@ static const char *own_folder(void)
     return folder;
 }
 
+/* A path that the program has set itself is of the folder where it now is. */
+static bool is_unchanged(const char *variable, const char *first_value)
+{
+    const char *value = getenv(variable);
+
+    return strcmp(value ? value : "", first_value) == 0;
+}
+
 /* The user wrote a relative path in the folder where the program started. */
 static const char *as_at_start(const char *path, const char *folder, bool is_pattern)
 {
@@ -154,8 +162,10 @@ const struct core *phaseshim_core_start(const char *preload_version, void *(*fin
         refuse(NULL, file_problem);
         return NULL;
     }
-    settings.output = as_at_start(settings.output, start->folder, true);
-    settings.rules = as_at_start(settings.rules, start->folder, false);
+    if (is_unchanged("PHASESHIM_OUTPUT", start->output))
+        settings.output = as_at_start(settings.output, start->folder, true);
+    if (is_unchanged("PHASESHIM_RULES", start->rules))
+        settings.rules = as_at_start(settings.rules, start->folder, false);
     find = own_calls_finder(find);
     usable = usable && bind_driver(find, &driver_version, problem);
     if (usable)

@@ -58,6 +58,8 @@ struct core {
 /* What the program may have changed by its first CUDA call. */
 struct process_start {
     char folder[PATH_MAX]; /* empty if it is not known */
+    char output[PATH_MAX]; /* PHASESHIM_OUTPUT, and PHASESHIM_RULES */
+    char rules[PATH_MAX];
     bool lacks_stderr;
 };
 

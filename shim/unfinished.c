@@ -60,8 +60,10 @@ struct node_progress *unfinished_progress(const struct graph_outline *graph,
         node->may_have_begun = !plan_marks_node(plan, i, PHASE_BEFORE);
         outline_visit_predecessors(graph, i, ask_predecessor, &inference);
         node->may_have_begun |= node->mark != NODE_UNMARKED || node->has_ended;
+        /* A wait is the likelier place to have stopped than the unmarked nodes behind it. */
         node->may_have_ended =
-            node->has_ended || (node->may_have_begun && !plan_marks_node(plan, i, PHASE_AFTER));
+            node->has_ended || (node->may_have_begun && !plan_marks_node(plan, i, PHASE_AFTER) &&
+                                !waits_for_outside(graph->nodes[i].type));
         progress[i] = (struct node_progress){
             graph->works[i] && node->may_have_begun && !node->has_ended, node->is_passed};
     }

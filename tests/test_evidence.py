@@ -1,6 +1,6 @@
 """However a program ends, its report opens, holds what had finished, and names what had not."""
 
-import json
+import collections
 import random
 import shutil
 import signal
@@ -117,9 +117,19 @@ def test_work_that_finished_beside_a_hang_is_there(gpu, mode):
 
 
 def test_a_divergence_before_a_fault_stands_and_the_fault_is_named_too(gpu):
-    run = gpu.record(ENDINGS, "stray", "factor=4", check=False)
-    good = gpu.record(ENDINGS).report
-    assert blame("eager") in json.dumps(compare(good, run.report))
+    run = gpu.record(ENDINGS, "replay", "stray", "factor=4", check=False)
+    answer = compare(gpu.record(ENDINGS).report, run.report)
+    assert answer["verdict"] == "diverged"
+    assert answer["findings"][0]["op"].startswith("scale(")
+    assert any(blame("replay") in note for note in answer["notes"])
+
+
+def test_nodes_with_no_probe_between_them_are_all_suspects(gpu):
+    env = {"PHASESHIM_KERNELS": "scale*|increment*"}
+    run = gpu.record(ENDINGS, "replay", "stray", env=env, check=False)
+    reason = compare(run.report)["reason"]
+    assert "add began in replay 3 (step 3) and was not seen to end" in reason
+    assert "; 1 more may have been running" in reason
 
 
 def test_a_slow_kernel_leaves_no_trace_of_the_wait(gpu):
@@ -146,6 +156,7 @@ def test_kills_at_random_moments_leave_readable_reports_and_no_false_match(gpu, 
     gpu.record(*command)
     duration = time.monotonic() - began
     moments = random.Random(1)
+    outcomes = collections.Counter()
 
     for _ in range(500 if pytestconfig.getoption("--exhaustive") else 6):
         (gpu.folder / "out").write_text("")
@@ -156,13 +167,16 @@ def test_kills_at_random_moments_leave_readable_reports_and_no_false_match(gpu, 
         if not report.exists() or not report.stat().st_size:
             assert steps_printed == 0
             assert phasediff(eager, report).returncode == 2
+            outcomes["empty" if report.exists() else "before CUDA"] += 1
             continue
         verdict = compare(eager, report)["verdict"]
+        outcomes[verdict] += 1
         assert verdict in ("match", "inconclusive")
         if verdict == "match":
             assert len(Recording(report).outputs("download")) == steps
         for path in gpu.folder.glob(report.name + "*"):
             path.unlink()
+    print(dict(outcomes))
 
 
 def test_a_rerun_never_pairs_a_new_report_with_old_values(gpu):

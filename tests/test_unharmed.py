@@ -105,6 +105,11 @@ def test_a_relative_path_is_of_the_folder_where_the_program_started(gpu):
     assert recording.of_type("machine")
 
 
+def test_a_relative_path_that_the_program_sets_is_of_the_folder_where_it_then_is(gpu):
+    gpu.record(HABITS, "own-report")
+    assert Recording(gpu.folder / "elsewhere/own.json").is_whole
+
+
 def test_signals_that_interrupt_system_calls(gpu):
     assert_recorded_whole(*record_unharmed(gpu, HABITS, "signals"), 2)
 

@@ -28,12 +28,6 @@ static bool add_tasks_around(const struct bracket *bracket, enum phase phase,
     return true;
 }
 
-static bool waits_for_outside(CUgraphNodeType type)
-{
-    return type == CU_GRAPH_NODE_TYPE_WAIT_EVENT || type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT ||
-           type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP || type == CU_GRAPH_NODE_TYPE_HOST;
-}
-
 static bool assert_ahead(const struct bracket *bracket)
 {
     const struct graph_outline *outline = bracket->shadow->mirror.outline;

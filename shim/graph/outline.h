@@ -80,6 +80,12 @@ static inline uint32_t need_of(const struct graph_node *node)
     return node->disabled ? 0 : node->work ? node->work->need : node->event;
 }
 
+static inline bool waits_for_outside(CUgraphNodeType type)
+{
+    return type == CU_GRAPH_NODE_TYPE_WAIT_EVENT || type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT ||
+           type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP || type == CU_GRAPH_NODE_TYPE_HOST;
+}
+
 /* The node is meant to run beside the edge's source, once that has started. */
 static inline bool is_overlapping(const struct graph_edge *edge)
 {

@@ -33,12 +33,21 @@ __attribute__((constructor)) static void find_own_path(void)
     errno = saved_errno;
 }
 
+static void copy_variable(char copy[PATH_MAX], const char *name)
+{
+    const char *value = getenv(name);
+
+    snprintf(copy, PATH_MAX, "%s", value ? value : "");
+}
+
 __attribute__((constructor)) static void note_process_start(void)
 {
     int saved_errno = errno;
 
     if (!getcwd(process_start.folder, sizeof process_start.folder))
         process_start.folder[0] = '\0';
+    copy_variable(process_start.output, "PHASESHIM_OUTPUT");
+    copy_variable(process_start.rules, "PHASESHIM_RULES");
     process_start.lacks_stderr = fcntl(STDERR_FILENO, F_GETFD) < 0;
     if (process_start.lacks_stderr)
         shim_mute();

@@ -7,7 +7,7 @@
  *   replay                the kernels run in a graph; with `child`, in one inside another
  *   branch                increment runs beside culprit, not after it
  *   overtake              in a hang, another stream first finishes a step of its own
- *   factor=N              in the third step, in place of 3, outside a graph */
+ *   factor=N              for scale, in place of 3 */
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
@@ -45,11 +45,11 @@ static void follow(CUstream first, CUstream then)
     CHECK(cuStreamWaitEvent(then, event, 0));
 }
 
-static void compute(float factor)
+static void compute(void)
 {
     bool branches = has_word(words, "branch");
 
-    scale(stream, y, x, factor, COUNT);
+    scale(stream, y, x, (float)option(words, "factor", 3), COUNT);
     add(stream, z, x, y, COUNT);
     if (branches)
         follow(stream, side);
@@ -65,7 +65,7 @@ static CUgraphExec capture(void)
     CUgraphNode holder;
 
     begin_capture();
-    compute(3);
+    compute();
     CUgraph graph = end_capture();
 
     if (!has_word(words, "child"))
@@ -75,7 +75,7 @@ static CUgraphExec capture(void)
     return instantiate(outer);
 }
 
-static void launch_step(unsigned what, float factor, bool held)
+static void launch_step(unsigned what, bool held)
 {
     CHECK(cuMemsetD32Async(order, what, 1, stream));
     if (held)
@@ -83,7 +83,7 @@ static void launch_step(unsigned what, float factor, bool held)
     if (exec)
         CHECK(cuGraphLaunch(exec, stream));
     else
-        compute(factor);
+        compute();
 }
 
 static void overtake(void)
@@ -99,7 +99,7 @@ static void overtake(void)
 static void end_on_device(unsigned what)
 {
     /* Held back, so that a fault cannot come before the launches have returned. */
-    launch_step(what, (float)option(words, "factor", 3), true);
+    launch_step(what, true);
     open_gate();
     if (has_word(words, "overtake"))
         overtake();
@@ -114,7 +114,7 @@ static void end_on_device(unsigned what)
 static void end_on_host(void)
 {
     if (has_word(words, "stuck"))
-        launch_step(GO_ON, 3, true);
+        launch_step(GO_ON, true);
     usleep(200 * 1000);
     if (has_word(words, "_exit"))
         _exit(3);
@@ -137,7 +137,7 @@ int main(int argc, char **argv)
     order = new_floats(1, 0);
     exec = has_word(argv, "replay") ? capture() : NULL;
     for (int step = 0; step < 2; step++) {
-        launch_step(GO_ON, 3, false);
+        launch_step(GO_ON, false);
         print_device(z, BYTES);
     }
     if (has_word(argv, "kill") || has_word(argv, "segv") || has_word(argv, "_exit"))

@@ -54,8 +54,8 @@ static bool find_site(char site[SITE_SIZE])
         if (strstr(name, "libphaseshim-core")) {
             length += snprintf(site + length, SITE_SIZE - length, "%s%tx", calls++ ? "-" : "",
                                (char *)frames[i] - (char *)found.dlfo_map_start);
-        } else if (calls || !(strstr(name, "/libc.so") || strstr(name, "/libcjson") ||
-                              strstr(name, "/failing_allocator"))) {
+        } else if (!(strstr(name, "/libc.so") || strstr(name, "/libcjson") ||
+                     strstr(name, "/failing_allocator"))) {
             break;
         }
     }

@@ -108,6 +108,12 @@ static void change_folder(void)
     step();
 }
 
+static void name_own_report(void)
+{
+    REQUIRE(setenv("PHASESHIM_OUTPUT", "own.json", true) == 0);
+    change_folder();
+}
+
 static void ignore(int number)
 {
     (void)number;
@@ -271,17 +277,12 @@ int main(int argc, char **argv)
         const char *name;
         void (*act)(void);
     } habits[] = {
-        {"fork", fork_during_launches},
-        {"descriptors", close_descriptors},
-        {"folder", change_folder},
-        {"signals", take_signals},
-        {"exit-in-handler", exit_in_handler},
-        {"cancel", cancel_thread},
-        {"thread-exit", end_first_thread},
-        {"errors", keep_errors_pending},
-        {"no-files", forbid_files},
-        {"open-file", open_file},
-        {"replace-stderr", replace_stderr},
+        {"fork", fork_during_launches},  {"descriptors", close_descriptors},
+        {"folder", change_folder},       {"own-report", name_own_report},
+        {"signals", take_signals},       {"exit-in-handler", exit_in_handler},
+        {"cancel", cancel_thread},       {"thread-exit", end_first_thread},
+        {"errors", keep_errors_pending}, {"no-files", forbid_files},
+        {"open-file", open_file},        {"replace-stderr", replace_stderr},
         {"break-stderr", break_stderr},
     };
 
