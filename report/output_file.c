@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,63 @@ int output_file_open(const char *path, int flags)
 
     close(fd);
     return result;
+}
+
+static int write_at(int fd, uint64_t offset, const void *bytes, size_t size)
+{
+    struct rlimit limit;
+
+    /* A write past this limit would raise a signal that kills the program. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
+        return -EFBIG;
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+
+        if (written < 0 && errno != EINTR)
+            return -errno;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return 0;
+}
+
+static bool is_ours(const struct output_file *file, int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
+}
+
+static int open_nameless_beside(const char *path)
+{
+    char folder[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+
+    snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    return output_file_open(folder, O_TMPFILE);
+}
+
+int output_file_create(const char *path, const void *bytes, size_t size)
+{
+    int nameless = open_nameless_beside(path);
+    struct stat status;
+    char link[32];
+
+    snprintf(link, sizeof link, "/proc/self/fd/%d", nameless);
+    bool named = nameless >= 0 && write_at(nameless, 0, bytes, size) == 0 &&
+                 fstat(nameless, &status) == 0 &&
+                 linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+    /* By its name, which the first descriptor does not learn. */
+    int fd = output_file_open(path, named ? 0 : O_CREAT | O_EXCL);
+
+    if (named && fd >= 0 &&
+        !is_ours(&(struct output_file){.device = status.st_dev, .inode = status.st_ino}, fd)) {
+        close(fd);
+        fd = -EEXIST;
+    }
+    if (nameless >= 0)
+        close(nameless);
+    return named && fd == -ENOENT ? -EEXIST : fd;
 }
 
 bool output_file_lock(int fd)
@@ -56,13 +114,6 @@ int output_file_adopt(struct output_file *file, int fd)
     file->inode = status.st_ino;
     prepare_to_reopen(file);
     return 0;
-}
-
-static bool is_ours(const struct output_file *file, int fd)
-{
-    struct stat status;
-
-    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
 }
 
 /* A program may close every descriptor, and put a file of its own at the number. Returns one that
@@ -105,22 +156,8 @@ int output_file_append(struct output_file *file, const void *bytes, size_t size)
 int output_file_patch(struct output_file *file, uint64_t offset, const void *bytes, size_t size)
 {
     int fd = descriptor_of(file);
-    struct rlimit limit;
 
-    if (fd < 0)
-        return fd;
-    /* A write past this limit would raise a signal that kills the program. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
-        return -EFBIG;
-    for (size_t done = 0; done < size;) {
-        ssize_t written =
-            pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
-
-        if (written < 0 && errno != EINTR)
-            return -errno;
-        done += written > 0 ? (size_t)written : 0;
-    }
-    return 0;
+    return fd < 0 ? fd : write_at(fd, offset, bytes, size);
 }
 
 static int cut_after_content(struct output_file *file)

@@ -22,6 +22,10 @@ struct output_file {
  * those that the program will be given next. Returns it, or a negative errno. */
 int output_file_open(const char *path, int flags);
 
+/* The same for a new file. Where the file system can, it has `size` bytes from the moment that it
+ * has its name, so that a kill never leaves it empty. The caller writes them again either way. */
+int output_file_create(const char *path, const void *bytes, size_t size);
+
 /* False if another process holds the file. No child inherits the lock. */
 bool output_file_lock(int fd);
 

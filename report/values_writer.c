@@ -29,16 +29,23 @@ struct values_writer {
     } stored[REMEMBERED_BLOBS];
 };
 
-int values_writer_open(int fd, uint64_t run_id, struct values_writer **out)
+struct values_header values_opening(uint64_t run_id)
 {
     struct values_header header = {.schema = REPORT_SCHEMA, .run_id = run_id};
+
+    memcpy(header.magic, VALUES_MAGIC, sizeof header.magic);
+    return header;
+}
+
+int values_writer_open(int fd, uint64_t run_id, struct values_writer **out)
+{
+    struct values_header header = values_opening(run_id);
     struct values_writer *writer = calloc(1, sizeof *writer);
 
     if (!writer) {
         close(fd);
         return -ENOMEM;
     }
-    memcpy(header.magic, VALUES_MAGIC, sizeof header.magic);
     writer->compressor = ZSTD_createCCtx();
     int error = output_file_adopt(&writer->file, fd);
     if (!error)

@@ -3,8 +3,12 @@
 
 #include "report/output_file.h"
 #include "report/records.h"
+#include "report/values_format.h"
 
 struct values_writer;
+
+/* What the file begins with. */
+struct values_header values_opening(uint64_t run_id);
 
 /* Each returns 0 or a negative errno. The writer takes over `fd`, even on failure. */
 int values_writer_open(int fd, uint64_t run_id, struct values_writer **out);

@@ -1,6 +1,7 @@
 #include "report/writer.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,17 +35,28 @@ static void append_text(struct report_writer *writer, const char *text)
         writer->error = text ? output_file_append(&writer->file, text, strlen(text)) : -ENOMEM;
 }
 
-int report_writer_open(int report_fd, int values_fd, uint64_t run_id, cJSON *run,
+char *report_opening(uint64_t run_id, cJSON *run)
+{
+    json_put(run, "id", json_hex(run_id));
+    char *run_text = json_print(run);
+    char *text = NULL;
+
+    if (run_text &&
+        asprintf(&text, UP_TO_STATE "busy\",\n\"run\":%s,\n\"records\":[" TRAILER, run_text) < 0)
+        text = NULL;
+    free(run_text);
+    return text;
+}
+
+int report_writer_open(int report_fd, int values_fd, uint64_t run_id, const char *opening,
                        uint64_t disk_limit, struct report_writer **out)
 {
     struct report_writer *writer = calloc(1, sizeof *writer);
 
-    json_put(run, "id", json_hex(run_id));
-    char *run_text = json_print(run);
-    if (!writer) {
+    if (!writer || !opening) {
         close(report_fd);
         close(values_fd);
-        free(run_text);
+        free(writer);
         return -ENOMEM;
     }
     writer->disk_limit = disk_limit;
@@ -52,10 +64,9 @@ int report_writer_open(int report_fd, int values_fd, uint64_t run_id, cJSON *run
     int opened = values_writer_open(values_fd, run_id, &writer->values);
 
     writer->error = adopted ? adopted : opened;
-    append_text(writer, UP_TO_STATE "busy\",\n\"run\":");
-    append_text(writer, run_text);
-    append_text(writer, ",\n\"records\":[");
-    free(run_text);
+    if (!writer->error)
+        writer->error =
+            output_file_append(&writer->file, opening, strlen(opening) - strlen(TRAILER));
     int error = report_writer_flush(writer);
     if (error)
         report_writer_close(writer);

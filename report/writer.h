@@ -29,9 +29,13 @@ struct observation {
     uint64_t upload_hash; /* of an upload that the host hashed itself, else 0 */
 };
 
-/* Takes over both descriptors and `run`, the header's account of the process, even on failure.
- * Returns 0 or a negative errno. Values stop at half of `disk_limit`, and digests go on. */
-int report_writer_open(int report_fd, int values_fd, uint64_t run_id, cJSON *run,
+/* A report with no records yet, for the caller to free; NULL when out of memory. Takes over `run`,
+ * the header's account of the process. */
+char *report_opening(uint64_t run_id, cJSON *run);
+
+/* Takes over both descriptors, even on failure. Returns 0 or a negative errno. Values stop at half
+ * of `disk_limit`, and digests go on. */
+int report_writer_open(int report_fd, int values_fd, uint64_t run_id, const char *opening,
                        uint64_t disk_limit, struct report_writer **out);
 void report_writer_close(struct report_writer *writer);
 

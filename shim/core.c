@@ -98,16 +98,23 @@ static const char *as_at_start(const char *path, const char *folder, bool is_pat
 static struct report_writer *open_report(int driver_version, char *problem)
 {
     struct report_writer *writer = NULL;
-    struct report_files files;
+    struct report_files files = {.run_id = new_run_id()};
 
-    if (!report_files_claim(settings.output, &files, problem, PROBLEM_SIZE))
+    process_family(files.family);
+    char *opening = report_opening(files.run_id, provenance_run(files.family, driver_version));
+
+    files.opening = opening;
+    if (!report_files_claim(settings.output, &files, problem, PROBLEM_SIZE)) {
+        free(opening);
         return NULL;
+    }
     /* Or the user may take the file that is there for this process's. */
     if (files.renamed)
         shim_say("another process has the report's path, so this one writes %s", files.path);
-    int error = report_writer_open(files.report_fd, files.values_fd, new_run_id(),
-                                   provenance_run(files.family, driver_version),
+    int error = report_writer_open(files.report_fd, files.values_fd, files.run_id, opening,
                                    settings.disk_bytes, &writer);
+
+    free(opening);
     if (error)
         snprintf(problem, PROBLEM_SIZE,
                  "cannot write %.300s: %s; free space or set PHASESHIM_OUTPUT", files.path,

@@ -11,9 +11,10 @@
 #include <unistd.h>
 
 #include "report/output_file.h"
-#include "report/records.h"
+#include "report/values_writer.h"
 
 enum { TAKEN = -EEXIST, MAX_NAMES = 100, HEADER_PEEK = 256 };
+enum { VALUES_PATH_SIZE = PATH_MAX + sizeof VALUES_SUFFIX };
 
 /* The name of a report in a folder, and a glob for it and its numbered forms. */
 #define NAME_IN_FOLDER "rank-%r.json"
@@ -76,7 +77,7 @@ static long process_statistic(long pid, int field)
 
 /* The oldest ancestor with the shim preloaded names the family. A variable would be simpler, but
  * the program would see it. */
-static void name_family(char *family, size_t size)
+void process_family(char family[FAMILY_SIZE])
 {
     enum { PARENT = 4, START_TIME = 22 };
     long eldest = getpid();
@@ -84,7 +85,7 @@ static void name_family(char *family, size_t size)
     for (long pid = getppid(); pid > 0 && started_under_shim(pid);
          pid = process_statistic(pid, PARENT))
         eldest = pid;
-    snprintf(family, size, "%ld@%ld", eldest, process_statistic(eldest, START_TIME));
+    snprintf(family, FAMILY_SIZE, "%ld@%ld", eldest, process_statistic(eldest, START_TIME));
 }
 
 static bool expand(const char *pattern, char *path, size_t size)
@@ -167,6 +168,12 @@ static bool is_unlinked(int fd)
     return fstat(fd, &status) == 0 && status.st_nlink == 0;
 }
 
+static void remove_values(const char *report_path, char path[VALUES_PATH_SIZE])
+{
+    snprintf(path, VALUES_PATH_SIZE, "%s" VALUES_SUFFIX, report_path);
+    unlink(path);
+}
+
 /* Returns 0 or a negative errno. The old file is never written into: it may be somebody else's,
  * open to others, or linked elsewhere. */
 static int remove_report(const char *path, const char *family, char replaced[FAMILY_SIZE])
@@ -185,6 +192,8 @@ static int remove_report(const char *path, const char *family, char replaced[FAM
         read_family(fd, replaced);
     if (!error && strcmp(replaced, family) == 0)
         error = TAKEN;
+    if (!error)
+        remove_values(path, (char[VALUES_PATH_SIZE]){0});
     if (!error && unlink(path) != 0) {
         error = -errno;
         /* It must still not be taken for this run's. */
@@ -196,10 +205,11 @@ static int remove_report(const char *path, const char *family, char replaced[FAM
 }
 
 /* Returns a descriptor or a negative errno. `replaced` is the family whose report was there. */
-static int claim_report(const char *path, const char *family, char replaced[FAMILY_SIZE])
+static int claim_report(const struct report_files *files, char replaced[FAMILY_SIZE])
 {
-    int error = remove_report(path, family, replaced);
-    int fd = error ? error : output_file_open(path, O_CREAT | O_EXCL);
+    size_t size = files->opening ? strlen(files->opening) : 0;
+    int error = remove_report(files->path, files->family, replaced);
+    int fd = error ? error : output_file_create(files->path, files->opening, size);
 
     if (fd < 0 || (output_file_lock(fd) && !is_unlinked(fd)))
         return fd;
@@ -244,13 +254,13 @@ static void remove_earlier_run(char *path, const char *family)
         closedir(folder);
 }
 
-static int create_values(const char *report_path)
+static int create_values(const struct report_files *files)
 {
-    char path[PATH_MAX + sizeof VALUES_SUFFIX];
+    struct values_header header = values_opening(files->run_id);
+    char path[VALUES_PATH_SIZE];
 
-    snprintf(path, sizeof path, "%s" VALUES_SUFFIX, report_path);
-    unlink(path);
-    return output_file_open(path, O_CREAT | O_EXCL);
+    remove_values(files->path, path);
+    return output_file_create(path, &header, sizeof header);
 }
 
 static const char *describe_error(int error)
@@ -267,7 +277,6 @@ bool report_files_claim(const char *pattern, struct report_files *files, char *p
     char replaced[FAMILY_SIZE] = "";
     int fd = -ENAMETOOLONG;
 
-    name_family(files->family, sizeof files->family);
     snprintf(files->path, sizeof files->path, "%.200s", pattern);
     bool fits = expand(pattern, wanted, sizeof wanted);
     bool in_folder = fits && is_folder(wanted);
@@ -277,16 +286,16 @@ bool report_files_claim(const char *pattern, struct report_files *files, char *p
         fd = make_folders(wanted);
     }
     if (fd == 0)
-        fd = claim_report(files->path, files->family, replaced);
+        fd = claim_report(files, replaced);
     files->renamed = fd == TAKEN && !in_folder;
     for (int attempt = 1; fd == TAKEN && attempt < MAX_NAMES; attempt++) {
         number_path(wanted, attempt, files->path, sizeof files->path);
-        fd = claim_report(files->path, files->family, replaced);
+        fd = claim_report(files, replaced);
     }
     if (fd >= 0 && in_folder && *replaced && strcmp(replaced, files->family) != 0)
         remove_earlier_run(files->path, replaced);
     files->report_fd = fd;
-    files->values_fd = fd < 0 ? fd : create_values(files->path);
+    files->values_fd = fd < 0 ? fd : create_values(files);
     if (files->values_fd >= 0)
         return true;
     if (files->report_fd >= 0)

@@ -164,10 +164,9 @@ def test_kills_at_random_moments_leave_readable_reports_and_no_false_match(gpu, 
         time.sleep(moments.uniform(0, 1.1 * duration))
         report = process.kill().report
         steps_printed = (gpu.folder / "out").read_text().count("\n")
-        if not report.exists() or not report.stat().st_size:
+        if not report.exists():
             assert steps_printed == 0
-            assert phasediff(eager, report).returncode == 2
-            outcomes["empty" if report.exists() else "before CUDA"] += 1
+            outcomes["before CUDA"] += 1
             continue
         verdict = compare(eager, report)["verdict"]
         outcomes[verdict] += 1
@@ -177,6 +176,19 @@ def test_kills_at_random_moments_leave_readable_reports_and_no_false_match(gpu, 
         for path in gpu.folder.glob(report.name + "*"):
             path.unlink()
     print(dict(outcomes))
+
+
+def test_a_kill_at_each_step_of_making_the_files_leaves_a_readable_report_or_none(gpu):
+    eager = gpu.record(PIPELINE).report
+    env = {"PHASESHIM_OUTPUT": "run.json"}
+    verdicts = set()
+    for call in range(1, 9):
+        gpu.record(PIPELINE, "replay", "steps=2", env=env)
+        killing = {"LD_PRELOAD": program("killing_disk.so"), "KILL_AT_CALL": call}
+        run = gpu.record(PIPELINE, "replay", env=env | killing, check=False)
+        assert run.status == -signal.SIGKILL
+        verdicts.add(compare(eager, run.report)["verdict"] if run.report.exists() else None)
+    assert verdicts == {None, "inconclusive"}
 
 
 def test_a_rerun_never_pairs_a_new_report_with_old_values(gpu):

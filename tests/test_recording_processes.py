@@ -81,6 +81,14 @@ def test_a_second_process_of_the_run_gets_a_report_of_its_own_and_says_so(gpu):
     assert numbered in line
 
 
+def test_processes_that_race_for_one_path_each_get_a_whole_report(gpu):
+    gpu.record(PIPELINE, env={"PHASESHIM_OUTPUT": "run.json"})
+    script = 'for n in 1 2 3 4 5 6 7 8; do "$0" steps=$n & done; wait'
+    gpu.record("sh", "-c", script, PIPELINE, env={"PHASESHIM_OUTPUT": "run.json"})
+    recordings = [Recording(gpu.folder / name) for name in reports(gpu)]
+    assert sorted(len(each.outputs("download")) for each in recordings) == list(range(1, 9))
+
+
 def test_missing_folders_are_made(gpu):
     run = gpu.record(PIPELINE, env={"PHASESHIM_OUTPUT": "a/rank %r/run.json", "RANK": 2})
     assert run.stderr == ""

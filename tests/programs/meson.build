@@ -95,6 +95,6 @@ executable('reloads', 'reloads.c', dependencies: libdl)
 shared_module('reloads_plugin', 'reloads_plugin.c',
   name_prefix: '', dependencies: program_support, link_depends: driver_to_build,
 )
-foreach name : ['failing_allocator', 'own_allocator']
+foreach name : ['failing_allocator', 'killing_disk', 'own_allocator']
   shared_module(name, name + '.c', name_prefix: '', override_options: 'b_sanitize=none')
 endforeach
