@@ -83,9 +83,9 @@ DEVICE void do_first_thread_duties(const struct probe_header &header, uint64_t f
     if (header.duties & DUTY_ENTER)
         ((struct frame_header *)frame)->entered = count_up(&phaseshim_clock);
     if (header.ended_mark)
-        *(volatile uint8_t *)(frame + header.ended_mark) = NODE_ENDED;
+        *(volatile uint32_t *)(frame + header.ended_mark) = mark_word(launch.replay, NODE_ENDED);
     if (header.begun_mark)
-        *(volatile uint8_t *)(frame + header.begun_mark) = NODE_BEGUN;
+        *(volatile uint32_t *)(frame + header.begun_mark) = mark_word(launch.replay, NODE_BEGUN);
     if (header.duties & DUTY_OPEN_GRAPH)
         launch = {header.frame, moment.step, moment.replay, 0};
     if (header.is_node && header.asserts.count)

@@ -35,9 +35,15 @@ struct __attribute__((aligned(PROBE_SLOT_ALIGNMENT))) frame_header {
 
 enum { FRAME_HEADER_BYTES = sizeof(struct frame_header) };
 
-/* In a graph's frame, a byte for each node follows the header. It names the node that a fault or a
+/* In a graph's frame, a word for each node follows the header. It names the node that a fault or a
  * hang has stopped in. */
 enum node_mark { NODE_UNMARKED, NODE_BEGUN, NODE_ENDED };
+
+/* Each launch has words of its own, unlike any likely data, so that nobody has to clear them. */
+HOST_AND_DEVICE uint32_t mark_word(uint32_t replay, enum node_mark mark)
+{
+    return (2 * replay + mark) * 0x9e3779b1U ^ 0x5bd1e995U;
+}
 
 /* Set in a task's slot where the bytes themselves are wanted and not their digests. */
 enum { SLOT_VALUES = 1 };

@@ -136,7 +136,7 @@ static uint64_t bytes_before_slots(const struct plan *plan)
 {
     uint64_t bytes = FRAME_HEADER_BYTES;
 
-    take_slot(&bytes, plan->mark_count, false);
+    take_slot(&bytes, plan->mark_count * sizeof(uint32_t), false);
     return bytes;
 }
 
@@ -308,8 +308,8 @@ bool plan_skips_what_rests(const struct plan *plan)
 }
 
 /* As the ring fills, values go first, then digests, and downloads last. */
-static bool take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
-                       struct frame *frame, enum frame_layout *layout)
+bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
+                     struct frame *frame, enum frame_layout *layout)
 {
     bool lone_download = plan->has_download && plan->count == 1;
     uint64_t nearly_all = ring->size / 8 * 7;
@@ -324,25 +324,22 @@ static bool take_frame(const struct plan *plan, struct ring *ring, bool values_w
                      plan->has_download ? ring->size : nearly_all, frame);
 }
 
-bool plan_take_frame(const struct plan *plan, struct ring *ring, bool values_wanted,
-                     struct frame *frame, enum frame_layout *layout)
-{
-    if (!take_frame(plan, ring, values_wanted, frame, layout))
-        return false;
-    memset(frame->host + FRAME_HEADER_BYTES, NODE_UNMARKED, plan->mark_count);
-    return true;
-}
-
 uint32_t plan_mark_offset(const struct plan *plan, uint32_t item)
 {
-    return item < plan->mark_count ? FRAME_HEADER_BYTES + item : 0;
+    return item < plan->mark_count ? FRAME_HEADER_BYTES + item * sizeof(uint32_t) : 0;
 }
 
 enum node_mark plan_node_mark(const struct plan *plan, const struct frame *frame, uint32_t item)
 {
     uint32_t offset = plan_mark_offset(plan, item);
 
-    return offset ? __atomic_load_n(frame->host + offset, __ATOMIC_ACQUIRE) : NODE_UNMARKED;
+    if (!offset)
+        return NODE_UNMARKED;
+    uint32_t word = __atomic_load_n((const uint32_t *)(frame->host + offset), __ATOMIC_ACQUIRE);
+
+    if (word == mark_word(frame->replay, NODE_ENDED))
+        return NODE_ENDED;
+    return word == mark_word(frame->replay, NODE_BEGUN) ? NODE_BEGUN : NODE_UNMARKED;
 }
 
 bool plan_marks_node(const struct plan *plan, uint32_t item, enum phase phase)

@@ -20,6 +20,7 @@ struct frame {
     uint64_t device_address;
     uint64_t end;
     uint32_t counter;
+    uint32_t replay; /* of a graph's frame, for its marks */
 };
 
 /* Fails rather than have more than `limit` bytes of the ring in use. */

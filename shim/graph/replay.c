@@ -154,6 +154,7 @@ static void attach_frame(const struct bracket *bracket, struct probed_graph *pro
         entry->dropped = true;
     else if (has_asserts || !plan_is_empty(probed->plan))
         recorder_attach_frame(entry, shadow->context, probed->plan);
+    entry->frame.replay = bracket->moment.replay;
 }
 
 /* `probed` is NULL where no probe can be launched. */
