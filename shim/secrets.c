@@ -12,9 +12,9 @@ enum { SHORTEST_CREDENTIAL = 20 };
 static bool is_secret_name(const char *name, size_t length)
 {
     static const char *const endings[] = {
-        "token",      "key",        "secret",      "secrets", "password",      "passwd",
-        "pass",       "passphrase", "pwd",         "auth",    "authorization", "cookie",
-        "credential", "creds",      "credentials", "bearer",  "signature",     "sig",
+        "token",       "key",    "secret",    "secrets",       "password", "passwd",     "pass",
+        "passphrase",  "pwd",    "auth",      "authorization", "cookie",   "credential", "creds",
+        "credentials", "bearer", "signature", "sig",           "keys",     "passwords",  "user",
     };
 
     for (size_t end = 1; end <= length; end++)
@@ -44,7 +44,13 @@ static bool is_credential(const char *text, size_t length)
 /* As in scheme://user:password@host. */
 static bool precedes_login(const char *text)
 {
-    return strncmp(text, "://", 3) == 0 && memchr(text + 3, '@', strcspn(text + 3, "/ "));
+    if (strncmp(text, "://", 3) != 0)
+        return false;
+    const char *start = text + 3;
+    /* A password may hold a slash. */
+    bool may_have_password = start[strcspn(start, ":/ ")] == ':';
+
+    return memchr(start, '@', strcspn(start, may_have_password ? " " : "/ "));
 }
 
 /* The value, if the name has one: `name=value`, `"name": value`, `--name value`, `Bearer value`. */

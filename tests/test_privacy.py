@@ -101,6 +101,8 @@ SECRET_WORDS = [
     ("--no-auth --y HF_TOKEN=one", "--no-auth --y HF_TOKEN=<hidden>"),
     ("db.clientSecret=one", "db.clientSecret=<hidden>"),
     ("s3://name:one@bucket/x s3://bucket/a@b", "s3://<hidden> s3://bucket/a@b"),
+    ("db://name:o/ne@host/x http://host:80/x", "db://<hidden> http://host:80/x"),
+    ("--api-keys one,two --user name:one --x", "--api-keys <hidden> --user <hidden> --x"),
     ("model?a=1&sig=one", "model?a=1&sig=<hidden>"),
     (f"hf_{'x' * 30} --z=sk-{'x' * 30} hf_home", "<hidden> --z=<hidden> hf_home"),
     ('{"n":1,"api_key":"one"}', '{"n":1,"api_key":<hidden>'),

@@ -45,8 +45,12 @@ bool borrow_libraries(const char *folder, char *problem, size_t problem_size)
 
     table = library ? dlsym(library, DEPS_TABLE) : NULL;
     if (!table || strcmp(table->names, BORROWED_NAMES) != 0) {
-        snprintf(problem, problem_size, "%.400s; keep " DEPS_LIBRARY " beside libphaseshim.so",
-                 table ? "the libraries are of another build" : dlerror());
+        const char *reason = table ? "the libraries are of another build" : dlerror();
+
+        snprintf(problem, problem_size, "%.400s; %s", reason,
+                 strstr(reason, "static TLS")
+                     ? "set GLIBC_TUNABLES=glibc.rtld.optional_static_tls=4096"
+                     : "keep " DEPS_LIBRARY " beside libphaseshim.so");
         return false;
     }
     /* The namespace has a libc of its own, and the core frees the text that cJSON prints. */

@@ -33,11 +33,13 @@ def _read(path: Path) -> Counter:
 def profile(gpu, *words, level=None) -> Counter:
     """By function, with all that it calls, and as OUTSIDE_DRIVER. No level means no shim."""
     output = gpu.folder / "callgrind"
+    options = {"record": level is not None, "env": {"PHASESHIM_LEVEL": level}}
+    # Under valgrind, the stand-in cannot start a compiler for kernels that it has not cached.
+    gpu.run(program("launches"), *words, **options)
     gpu.run(
         *("valgrind", "--tool=callgrind", f"--callgrind-out-file={output}", "--quiet"),
         *("--compress-strings=no", "--fair-sched=yes", "--toggle-collect=measured"),
         *(program("launches"), *words),
-        record=level is not None,
-        env={"PHASESHIM_LEVEL": level},
+        **options,
     )
     return _read(output)
