@@ -3,7 +3,7 @@ xxhash_headers = xxhash.partial_dependency(compile_args: true, includes: true)
 
 report_writing = declare_dependency(
   link_with: static_library('report-writing',
-    'json_source.c', 'text_form.c', 'unpacker.c',
+    'json_source.c', 'secrets.c', 'text_form.c', 'unpacker.c',
     'json.c', 'json_line.c', 'output_file.c', 'records.c', 'snapshot.c', 'values_writer.c', 'writer.c',
     include_directories: root_include,
     dependencies: [cjson, zlib, zstd, xxhash_headers],

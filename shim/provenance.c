@@ -8,11 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "report/secrets.h"
 #include "report/writer.h"
 #include "shim/driver.h"
 #include "shim/loaded_objects.h"
 #include "shim/report_files.h"
-#include "shim/secrets.h"
 #include "shim/settings.h"
 
 #define LIBRARIES_OF_INTEREST                                                                      \
@@ -20,19 +20,6 @@
     "so*"
 
 enum { VERSION_SIZE = 64 };
-
-static cJSON *without_secret(struct secret_scan *scan, const char *word)
-{
-    size_t kept = secret_scan_word(scan, word);
-    char *text;
-
-    if (asprintf(&text, "%.*s%s", (int)kept, word, word[kept] ? SECRET_MARK : "") < 0)
-        return NULL;
-    cJSON *item = json_text(text);
-
-    free(text);
-    return item;
-}
 
 static cJSON *command_line(void)
 {
@@ -43,7 +30,7 @@ static cJSON *command_line(void)
     size_t capacity = 0;
 
     while (file && getdelim(&word, &capacity, '\0', file) > 0)
-        json_put(words, NULL, without_secret(&scan, word));
+        json_put(words, NULL, json_without_secret(&scan, word));
     free(word);
     if (file)
         fclose(file);

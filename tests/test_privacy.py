@@ -125,6 +125,17 @@ def test_secret_looking_arguments_are_left_out(gpu):
     assert Recording(gpu.record(PIPELINE, *given).report).run["command"][1:] == kept
 
 
+def test_a_baseline_leaves_them_out_too(gpu):
+    case = {"name": "model", "eager": f"HF_TOKEN=planted {model()}"}
+    case["replay"] = model("replay", "--api-key", "planted")
+    (gpu.folder / "suite.json").write_text(json.dumps({"schema": 1, "cases": [case]}))
+    assert finish(gpu, "check", "suite.json", "--update-baseline").status == 0
+    stored = (gpu.folder / "suite.baseline/cases/model.json").read_text()
+    assert "planted" not in stored
+    assert "replay --api-key <hidden>" in stored
+    assert finish(gpu, "check", "suite.json").status == 0
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [

@@ -11,6 +11,7 @@
 #include "report/gate/form.h"
 #include "report/gate/members.h"
 #include "report/read/names.h"
+#include "report/secrets.h"
 
 enum { SUMMARY_SCHEMA = 1 };
 
@@ -114,6 +115,12 @@ static double rounded(double error)
     return strtod(text, NULL);
 }
 
+/* A baseline is committed, and then read by more people than a suite's author may think of. */
+static cJSON *command_json(const char *command)
+{
+    return json_without_secret(&(struct secret_scan){0}, command);
+}
+
 cJSON *summary_of(const struct trial *trial, const struct job *job, const cJSON *verdict)
 {
     const struct folder *replay = &trial->probed.folders[RUN_REPLAY];
@@ -133,8 +140,8 @@ cJSON *summary_of(const struct trial *trial, const struct job *job, const cJSON 
     for (uint32_t i = 0; i < replay->run_count; i++)
         count_graph_nodes(nodes, &replay->runs[i]);
     if (job->eager)
-        json_put(environment, "eager command", json_text(job->eager));
-    json_put(environment, "replay command", json_text(job->replay));
+        json_put(environment, "eager command", command_json(job->eager));
+    json_put(environment, "replay command", command_json(job->replay));
     json_put(environment, "PyTorch adapter",
              json_text(field_flag(verdict, "adapter") ? "attached" : "not attached"));
     sort_keys(nodes);

@@ -1,7 +1,10 @@
-#include "shim/secrets.h"
+#include "report/secrets.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#define SECRET_MARK "<hidden>"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define NAME_CHARACTERS LOWER UPPER "0123456789_-."
@@ -81,7 +84,8 @@ static const char *find_secret(const char *word)
     return word + strlen(word);
 }
 
-size_t secret_scan_word(struct secret_scan *scan, const char *word)
+/* How many of the word's bytes may be recorded. */
+static size_t secret_scan_word(struct secret_scan *scan, const char *word)
 {
     bool is_option = word[0] == '-' && (scan->expects != EXPECT_SECRET || word[1] == '-');
     size_t name_length = strspn(word, NAME_CHARACTERS);
@@ -95,4 +99,17 @@ size_t secret_scan_word(struct secret_scan *scan, const char *word)
                         ? EXPECT_SECRET
                         : EXPECT_NOTHING;
     return (size_t)(find_secret(word) - word);
+}
+
+cJSON *json_without_secret(struct secret_scan *scan, const char *word)
+{
+    size_t kept = secret_scan_word(scan, word);
+    char *text;
+
+    if (asprintf(&text, "%.*s%s", (int)kept, word, word[kept] ? SECRET_MARK : "") < 0)
+        return NULL;
+    cJSON *item = json_text(text);
+
+    free(text);
+    return item;
 }
