@@ -8,6 +8,8 @@
 
 #define REPORT_FORMAT "phaseshim-report"
 #define VALUES_SUFFIX ".values"
+/* A glob for the names that the shim gives reports in a folder. */
+#define NAMES_IN_FOLDER "rank-[0-9]*.json"
 
 enum { REPORT_SCHEMA = 1, MAX_RANK = 8, MAX_REGIONS = 48, MAX_REGION_ARGS = 16 };
 

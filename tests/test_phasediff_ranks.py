@@ -116,6 +116,30 @@ def test_other_files_and_idle_processes_are_left_out(runs):
 
 
 @pytest.mark.checkout
+@pytest.mark.parametrize(
+    ("name", "keeps_values", "size", "message"),
+    [
+        ("rank-1.json", False, 0, "rank-1.json is empty"),
+        ("rank-1.json", False, 10, "rank-1.json is not a phaseshim report"),
+        ("worker.json", True, 0, "worker.json is empty"),
+        ("worker.json", True, None, "worker.json.values has no report beside it"),
+    ],
+)
+def test_a_process_that_both_runs_lost_is_no_match(runs, name, keeps_values, size, message):
+    for folder in runs:
+        report = save(folder, name, rank=1)
+        if size is None:
+            report.unlink()
+        else:
+            report.write_bytes(report.read_bytes()[:size])
+        if not keeps_values:
+            (folder / f"{name}.values").unlink()
+    result = phasediff(*runs)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+@pytest.mark.checkout
 @pytest.mark.parametrize("side", [0, 1])
 def test_unpaired_process_is_inconclusive(runs, side):
     report = save(runs[side], "rank-1.json", rank=1)

@@ -2,11 +2,14 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "report/read/alloc.h"
 #include "report/read/values_place.h"
+#include "report/records.h"
 #include "report/unpacker.h"
 
 bool is_folder(const char *path)
@@ -46,18 +49,56 @@ static bool is_packed_copy(const struct folder *folder, const struct run *run)
     return false;
 }
 
+static bool is_file(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* A report that is emptied or cut to a few bytes still has its name, or its values. */
+static bool was_report(const char *path, const char *name)
+{
+    char *stem = must_format("%.*s", (int)unpacked_name_length(name), name);
+    char *values = values_find(path);
+    bool was = fnmatch(NAMES_IN_FOLDER, stem, 0) == 0 || access(values, F_OK) == 0;
+
+    free(values);
+    free(stem);
+    return was;
+}
+
+/* The process that wrote them could be the one that went wrong. */
+static char *refuse_lone_values(const char *values)
+{
+    int stem = (int)(unpacked_name_length(values) - strlen(VALUES_SUFFIX));
+
+    for (int i = -1; i < PACKED_SUFFIX_COUNT; i++) {
+        char *report = must_format("%.*s%s", stem, values, i < 0 ? "" : packed_suffixes[i]);
+        bool exists = is_file(report);
+
+        free(report);
+        if (exists)
+            return NULL;
+    }
+    return must_format("%s has no report beside it; bring that back, or remove the values to "
+                       "judge the other processes",
+                       values);
+}
+
 static char *add_file(struct folder *folder, const char *name)
 {
     char *path = must_format("%s%s%s", folder->path, ends_with(folder->path, "/") ? "" : "/", name);
-    struct stat status;
     struct run run;
 
     *APPEND(folder->paths, folder->path_count) = path;
-    if (is_values_name(name) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!is_file(path))
         return NULL;
+    if (is_values_name(name))
+        return refuse_lone_values(path);
     char *problem = run_read(path, &run);
 
-    if (run.foreign) {
+    if (run.foreign && !was_report(path, name)) {
         folder->skipped = strstr(name, ".json") ? path : folder->skipped;
         free(problem);
         problem = NULL;
