@@ -71,6 +71,8 @@ def test_phasediffs_files_are_private_and_go_through_no_link(gpu, how):
     victim = plant_link(gpu.folder / "link.npy")
     assert "it is a symbolic link" in write_output(gpu, how, gpu.folder / "link.npy")
     assert victim.read_text() == "precious"
+    (gpu.folder / "device.npy").symlink_to("/dev/null")
+    assert "it is a symbolic link" in write_output(gpu, how, gpu.folder / "device.npy")
 
 
 def test_kept_runs_and_logs_are_private(gpu):
