@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "report/input_limits.h"
 
@@ -129,6 +130,11 @@ static size_t step_gzip(struct unpacker *file, unsigned char *out, size_t room)
 {
     z_stream *stream = &file->gzip;
 
+    /* Tapes and block devices pad a file with zeros, and gzip allows that. */
+    if (!file->inside_frame && !file->block[file->at]) {
+        file->at++;
+        return 0;
+    }
     stream->next_in = file->block + file->at;
     stream->avail_in = (uInt)(file->end - file->at);
     stream->next_out = out;
@@ -154,7 +160,9 @@ static size_t step_zstd(struct unpacker *file, void *out, size_t room)
 
     file->at = input.pos;
     file->inside_frame = status != 0;
-    if (ZSTD_isError(status))
+    if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
+        fail_to_unpack(file, UNPACKER_TOO_LARGE, "needs a window of more than 128 MiB", "");
+    else if (ZSTD_isError(status))
         fail_to_unpack(file, UNPACKER_DAMAGED, "cannot be unpacked: ", ZSTD_getErrorName(status));
     return output.pos;
 }

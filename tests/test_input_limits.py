@@ -105,7 +105,7 @@ def test_values_in_a_pipe_are_not_waited_for(tmp_path):
 def test_zstd_frame_that_asks_for_gigabytes(tmp_path):
     report = tmp_path / "run.json"
     report.write_bytes(struct.pack("<IBB", 0xFD2FB528, 0, 21 << 3) + b"\1\0\0")
-    assert "too much memory" in refusal(report)
+    assert "needs a window of more than 128 MiB" in refusal(report)
 
 
 # Rules, suites, manifests and a baseline's cases are all read by one parser.

@@ -77,6 +77,20 @@ def test_compressed_file_with_a_wrong_checksum_is_refused(reports, of):
     assert "its gzip data is damaged: incorrect data check; copy it again" in result.stderr
 
 
+@pytest.mark.parametrize("of", [lambda report: report, values_of], ids=["report", "values"])
+def test_a_zstd_window_that_is_too_large_is_to_be_unpacked_first(reports, of):
+    path = of(reports[1])
+    data = path.read_bytes()
+    # The header that `zstd --long=31` writes to a pipe, and one raw block.
+    path.write_bytes(
+        bytes.fromhex("28b52ffd00a8") + (len(data) << 3 | 1).to_bytes(3, "little") + data
+    )
+    result = phasediff(*reports)
+    assert result.returncode == 2
+    assert "needs a window of more than 128 MiB" in result.stderr
+    assert result.stderr.endswith("unpack it first\n")
+
+
 def test_values_that_cannot_be_unpacked_say_where(reports, tmp_path, monkeypatch):
     resave(values_of(reports[1]), "zstd")
     monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))

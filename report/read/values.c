@@ -52,7 +52,9 @@ static enum values_status check_state(const struct unpacker *file, char **reason
 
     if (!state->fault || state->fault == UNPACKER_CUT)
         return VALUES_OPEN;
-    return refuse(reason, must_format("cannot be read: %s; copy it again", state->reason));
+    return refuse(reason, must_format("cannot be read: %s; %s", state->reason,
+                                      state->fault == UNPACKER_TOO_LARGE ? "unpack it first"
+                                                                         : "copy it again"));
 }
 
 static enum values_status read_header(struct unpacker *file, uint64_t run_id,

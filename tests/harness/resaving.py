@@ -27,6 +27,7 @@ PACKINGS: dict[str, tuple[str, Callable[[bytes], bytes]]] = {
     "zstd": (".zst", zstd),
     "gzip-members": (".gz", lambda data: _in_two(gzip.compress, data)),
     "pzstd": (".zst", lambda data: struct.pack("<III", 0x184D2A50, 4, 0) + _in_two(zstd, data)),
+    "gzip-padded": (".gz", lambda data: gzip.compress(data) + bytes(512)),
     "gzip-under-its-old-name": ("", gzip.compress),
 }
 
