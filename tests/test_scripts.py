@@ -169,7 +169,7 @@ class TestBundle:
         assert "test_bug_is_found" in result.stdout
         assert "test_help_gives_the_usage" not in result.stdout
 
-    @pytest.mark.parametrize("name", ["phasediff", "libphaseshim-core.so", "examples/serve"])
+    @pytest.mark.parametrize("name", ["phasediff", "libphaseshim-deps.so", "examples/serve"])
     def test_carries_the_libraries_that_a_gpu_machine_lacks(self, bundle, name):
         listing = execute("ldd", bundle / "build" / name, LD_LIBRARY_PATH="").stdout
         paths = re.findall(r"lib(?:cjson|zstd|xxhash|elf|cudart)\.so\S* => (.*)", listing)
