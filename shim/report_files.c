@@ -11,14 +11,14 @@
 #include <unistd.h>
 
 #include "report/output_file.h"
+#include "report/records.h"
 #include "report/values_writer.h"
 
 enum { TAKEN = -EEXIST, MAX_NAMES = 100, HEADER_PEEK = 256 };
 enum { VALUES_PATH_SIZE = PATH_MAX + sizeof VALUES_SUFFIX };
 
-/* The name of a report in a folder, and a glob for it and its numbered forms. */
+/* It and its numbered forms fit NAMES_IN_FOLDER. */
 #define NAME_IN_FOLDER "rank-%r.json"
-#define NAMES_IN_FOLDER "rank-[0-9]*.json"
 
 unsigned long process_rank(void)
 {
