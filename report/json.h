@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "report/utf8.h"
+
 /* Adds `item` to an object, or to an array if `key` is NULL, and returns it. NULL is tolerated.
  * The key must outlive the object. */
 cJSON *json_put(cJSON *parent, const char *key, cJSON *item);
@@ -23,10 +25,3 @@ cJSON *json_text(const char *text);
 /* Deletes `item` and returns it as one line for the caller to free; NULL when memory ran out.
  * Control characters are escaped, so it is safe on a terminal. */
 char *json_print(cJSON *item);
-
-/* The length of the valid UTF-8 character at `text`, or 0. */
-unsigned utf8_length(const char *text);
-uint32_t utf8_code(const char *text, unsigned length);
-
-/* Besides C0 and C1, Unicode has characters that break a line or turn it round. */
-bool is_control(uint32_t code);

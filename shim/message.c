@@ -5,10 +5,11 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "report/utf8.h"
 
 static bool muted;
 
@@ -41,32 +42,6 @@ static void write_without_signals(const char *line, size_t length)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-/* Control characters, line breaks, and those that reorder what is shown. */
-static bool steers_terminal(uint32_t code)
-{
-    return code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
-           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
-
-/* The bytes of the first character, or 0 if it is broken UTF-8 or not fit to be shown. */
-static size_t shown_length(const unsigned char *text)
-{
-    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = *text < 0xc0 ? 1 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
-    uint32_t code = length == 1 ? *text : *text & (0x7fU >> length);
-
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool valid = (length > 1 || code < 0x80) && *text <= 0xf4 && code >= least_code[length] &&
-                 code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-
-    return valid && !steers_terminal(code) ? length : 0;
-}
-
 void shim_say(const char *format, ...)
 {
     int saved_errno = errno;
@@ -78,11 +53,12 @@ void shim_say(const char *format, ...)
     vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
     while (line[length]) {
-        size_t shown = shown_length((const unsigned char *)line + length);
+        unsigned size = utf8_length(line + length);
+        bool shown = size && !is_control(utf8_code(line + length, size));
 
         if (!shown)
             line[length] = '?';
-        length += shown ? shown : 1;
+        length += shown ? size : 1;
     }
     line[length] = '\n';
     /* No standard error closes on exec, so that is a file which has got a closed one's number. */
