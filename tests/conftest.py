@@ -15,7 +15,7 @@ MACHINE = pytest.StashKey[Machine]()
 def pytest_addoption(parser):
     parser.addoption("--real-gpu", action="store_true", help="use the GPU, not the stand-in")
     parser.addoption(
-        "--exhaustive", action="store_true", help="try every fault, not a seeded sample"
+        "--exhaustive", action="store_true", help="try every case, not a seeded sample"
     )
 
 
@@ -35,6 +35,7 @@ def pytest_report_header(config):
 def pytest_collection_modifyitems(config, items):
     unavailable = {"standin": config.stash[MACHINE].real_gpu, "checkout": not IN_CHECKOUT}
     unavailable["in_process"] = unavailable["volume"] = bool(config.stash[MACHINE].asan_runtime)
+    unavailable["exhaustive"] = not config.getoption("--exhaustive")
 
     def applies(item):
         return not any(unavailable.get(marker.name) for marker in item.iter_markers())

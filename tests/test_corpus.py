@@ -214,9 +214,19 @@ def test_bug_is_found_in_the_replay_alone(run, name):
     assert compare(run(name, "replay fixed").report)["verdict"] == expected["alone"]
 
 
-# The order of append_order's atomic sums, and so their last bit, may change from run to run.
-@programs(lambda name: not uses_pytorch(name) and name != "append_order")
+# The order of their atomic sums, and so the last bit, changes from run to run without the shim too.
+UNSTEADY = ("append_order", "parallel_experts")
+
+
+@programs(lambda name: not uses_pytorch(name) and name not in UNSTEADY)
 def test_shim_leaves_the_output_alone(run, name):
     for mode in modes(name):
         if not (mode == "replay" and is_race(name)):
             assert run(name, mode).stdout == run(name, mode, record=False).stdout, mode
+
+
+@pytest.mark.standin
+@pytest.mark.exhaustive
+@programs(lambda name: uses_pytorch(name) and name not in UNSTEADY)
+def test_shim_leaves_pytorchs_output_alone(run, name):
+    test_shim_leaves_the_output_alone(run, name)

@@ -65,6 +65,16 @@ def printed(run):
     return [value for line in run.stdout.splitlines() for value in json.loads(line)]
 
 
+# Another order of atomics changes the last bits, with the shim or without.
+@pytest.mark.volume
+@each_program
+def test_shim_leaves_the_output_alone(module_gpu, run, name):
+    for mode in ("eager", "replay"):
+        plain = printed(module_gpu.run(HARMLESS, name, mode, env=shuffled(mode)))
+        expected = pytest.approx(plain, abs=1e-4) if name == "atomics_order" else plain
+        assert printed(run(name, mode, "values")) == expected
+
+
 @each_program
 def test_printed_results_differ_only_with_the_bug(run, name):
     eager = pytest.approx(printed(run(name, "eager", "values")), abs=1e-4)
