@@ -73,7 +73,10 @@ def grade(trial, folder):
     if trial.truth:
         marks = mark(answer, trial.truth, replay.with_suffix(".out").read_text())
         result |= {"marks": marks, "wanted": describe_truth(trial.truth)}
-        return result | {"got": describe_answer(answer), "discarded": trial.truth.get("discarded", 0)}
+        return result | {
+            "got": describe_answer(answer),
+            "discarded": trial.truth.get("discarded", 0),
+        }
     got, alone = describe_answer(answer), compare(replay)
     if answer["verdict"] not in ALARMS and alone["verdict"] in ALARMS:
         answer, got = alone, f"of the replay alone, {describe_answer(alone)}"

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import torch
 
-sys.path[0] = str(Path(__file__).parents[1])
+sys.path.pop(0)
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from score.plan import Fault, Workload
 from score.serving import Crash, GraphDecoder, Server, fingerprint
