@@ -23,8 +23,8 @@
     X(elf_strptr) X(elf_version) X(gelf_getshdr) X(gelf_getsym)                                    \
     X(LZ4_decompress_safe)                                                                         \
     X(ZSTD_compressCCtx) X(ZSTD_createCCtx) X(ZSTD_createDCtx) X(ZSTD_decompress)                  \
-    X(ZSTD_decompressStream) X(ZSTD_freeCCtx) X(ZSTD_freeDCtx) X(ZSTD_getErrorName)                \
-    X(ZSTD_isError)                                                                                \
+    X(ZSTD_decompressStream) X(ZSTD_freeCCtx) X(ZSTD_freeDCtx) X(ZSTD_getErrorCode)                \
+    X(ZSTD_getErrorName) X(ZSTD_isError)                                                           \
     X(inflate) X(inflateEnd) X(inflateInit2_) X(inflateReset)
 // clang-format on
 
